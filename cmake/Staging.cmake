@@ -1,0 +1,13 @@
+# Links what `synps` needs at run time into the build folder, where it looks relative to itself.
+
+file(MAKE_DIRECTORY ${PLEX_SDK_DIR}/include ${PLEX_SDK_DIR}/lib ${PLEX_LIBEXEC_DIR})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/mln ${PLEX_SDK_DIR}/include/mln SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/syn ${PLEX_SDK_DIR}/include/syn SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packages ${PLEX_SHARE_DIR}/packages SYMBOLIC)
+file(CREATE_LINK ${PLEX_IREE_COMPILE} ${PLEX_LIBEXEC_DIR}/iree-compile SYMBOLIC)
+file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
+
+# A Wasm toolchain does not search the host's headers, and packages read JSON in every domain.
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(PLEX_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+file(CREATE_LINK ${PLEX_JSON_INCLUDE_DIR}/nlohmann ${PLEX_SDK_DIR}/include/nlohmann SYMBOLIC)

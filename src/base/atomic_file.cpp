@@ -1,0 +1,57 @@
+#include "base/atomic_file.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <utility>
+
+#include <mln/error.hpp>
+
+#include "base/system_error.hpp"
+
+namespace Mln {
+namespace {
+
+constexpr Error kUnwritable{607, "cannot write `{}`: {}"};
+
+}  // namespace
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  // Not mkstemp, whose files ignore the umask and are readable by their owner only.
+  for (int attempt = 0; !file_; ++attempt) {
+    temporary_path_ = message("{}.{}-{}.partial", path_, ::getpid(), attempt);
+    file_ = FileDescriptor(
+        ::open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file_ && errno != EEXIST) raise(kUnwritable, path_, system_error_text());
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporary_path_.empty()) ::unlink(temporary_path_.c_str());
+}
+
+void AtomicFile::write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        ::pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) raise(kUnwritable, path_, system_error_text());
+    offset += static_cast<std::uint64_t>(count);
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+}
+
+void AtomicFile::commit() {
+  if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+    raise(kUnwritable, path_, system_error_text());
+  }
+  temporary_path_.clear();
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+  AtomicFile file(path);
+  file.write(0, {reinterpret_cast<const std::uint8_t*>(contents.data()), contents.size()});
+  file.commit();
+}
+
+}  // namespace Mln

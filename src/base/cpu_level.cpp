@@ -1,0 +1,66 @@
+#include "base/cpu_level.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace Mln {
+namespace {
+
+struct Feature {
+  std::string_view name;
+  std::size_t first_level;
+  bool present;
+};
+
+#if defined(__x86_64__)
+
+constexpr std::string_view kArchitecture = "x86_64";
+// x86-64-v2 is left out: it has the baseline's vector width, and would cost another compilation.
+constexpr std::array<std::string_view, 3> kLevels{"x86-64", "x86-64-v3", "x86-64-v4"};
+
+#define MLN_FEATURE(name, level) Feature{name, level, __builtin_cpu_supports(name) != 0}
+
+auto host_features() {
+  return std::array{
+      MLN_FEATURE("avx2", 1),     MLN_FEATURE("fma", 1),      MLN_FEATURE("f16c", 1),
+      MLN_FEATURE("bmi", 1),      MLN_FEATURE("bmi2", 1),     MLN_FEATURE("lzcnt", 1),
+      MLN_FEATURE("movbe", 1),    MLN_FEATURE("avx512f", 2),  MLN_FEATURE("avx512bw", 2),
+      MLN_FEATURE("avx512cd", 2), MLN_FEATURE("avx512dq", 2), MLN_FEATURE("avx512vl", 2)};
+}
+
+#else
+
+constexpr std::string_view kArchitecture = "aarch64";
+constexpr std::array<std::string_view, 1> kLevels{"generic"};
+
+std::array<Feature, 0> host_features() {
+  return {};
+}
+
+#endif
+
+}  // namespace
+
+std::string_view host_architecture() {
+  return kArchitecture;
+}
+
+std::span<const std::string_view> cpu_levels() {
+  return kLevels;
+}
+
+std::optional<std::string> missing_cpu_feature(std::string_view level) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(kLevels, level) - kLevels.begin());
+  if (index == kLevels.size()) return std::string(level);
+  for (const Feature& feature : host_features()) {
+    if (feature.first_level <= index && !feature.present) return std::string(feature.name);
+  }
+  return std::nullopt;
+}
+
+std::string_view best_cpu_level() {
+  return *std::find_if(kLevels.rbegin(), kLevels.rend(),
+                       [](std::string_view level) { return !missing_cpu_feature(level); });
+}
+
+}  // namespace Mln

@@ -1,0 +1,121 @@
+#pragma once
+
+// The names and operands of the standard kernel primitives.
+//
+// Artifacts call these by name, so each name, its struct and the layouts in `packing.hpp` are part
+// of the file format: add new names, and never change a released one.
+//
+// Tensors are dense and row-major. An output never overlaps an input. `rows` may be 0. A row's
+// result does not depend on the other rows, on their number or on the number of tiles.
+
+#include <cstdint>
+
+#include <mlrt/kernel_primitive.hpp>
+
+namespace M::Kernels {
+
+/// `mln_quantize_q8`: prepares f32 activations for `mln_matmul_q8`.
+struct QuantizeArguments {
+  KernelBuffer input;   ///< f32 [rows, inputs]
+  KernelBuffer output;  ///< `rows * q8_activation_row_bytes(inputs)` bytes, private to the kernels
+  std::int64_t rows;
+  std::int64_t inputs;
+  KernelTile tile;
+};
+
+/// `mln_matmul_f32`, `mln_matmul_q8`: output = input * transpose(weights).
+struct MatMulArguments {
+  KernelBuffer input;    ///< f32 [rows, inputs]; for `q8`, the output of `mln_quantize_q8`
+  KernelBuffer weights;  ///< packed [outputs, inputs]
+  KernelBuffer output;   ///< f32 [rows, outputs]
+  std::int64_t rows;
+  std::int64_t outputs;
+  std::int64_t inputs;
+  KernelTile tile;
+};
+
+/// `mln_embedding_f32`, `mln_embedding_q8`: copies rows of a table that is packed as for matmul, so
+/// that tied weights are stored once. An index outside the table is clamped, as in StableHLO.
+struct EmbeddingArguments {
+  KernelBuffer indices;  ///< i32 [rows]
+  KernelBuffer table;    ///< packed [entries, width]
+  KernelBuffer output;   ///< f32 [rows, width]
+  std::int64_t rows;
+  std::int64_t entries;
+  std::int64_t width;
+  KernelTile tile;
+};
+
+/// `mln_rms_norm_f32`: output = input / sqrt(mean(input^2) + epsilon) * gain, row by row.
+struct RmsNormArguments {
+  KernelBuffer input;   ///< f32 [rows, width]
+  KernelBuffer gain;    ///< f32 [width]
+  KernelBuffer output;  ///< f32 [rows, width]
+  std::int64_t rows;
+  std::int64_t width;
+  std::int64_t epsilon_bits;  ///< an f32 in the low 32 bits
+  KernelTile tile;
+};
+
+/// `mln_rotary_table_f32`: for row r, the cosines and then the sines of the f32 products
+/// `(position + r) * frequencies[i]`. IREE's own sine is too coarse for large angles.
+struct RotaryTableArguments {
+  KernelBuffer frequencies;  ///< f32 [pairs]
+  KernelBuffer output;       ///< f32 [rows, 2, pairs]
+  std::int64_t rows;
+  std::int64_t pairs;
+  std::int64_t position;
+  KernelTile tile;
+};
+
+/// `mln_rotary_f32`: in each head, turns elements i and i + pairs by the table's angle i.
+struct RotaryArguments {
+  KernelBuffer input;   ///< f32 [rows, heads, 2 * pairs]
+  KernelBuffer table;   ///< the output of `mln_rotary_table_f32`
+  KernelBuffer output;  ///< as `input`
+  std::int64_t rows;
+  std::int64_t heads;
+  std::int64_t pairs;
+  KernelTile tile;
+};
+
+/// A KV cache has `layers * 2 * kv_heads * capacity * head_size` elements, f32 or f16 as the
+/// primitive's name says. Each layer's part is contiguous; the order within it is the kernels' own,
+/// and the same for every instruction set. `capacity` is a multiple of this.
+inline constexpr std::int64_t kCacheCapacityMultiple = 16;
+
+/// `mln_cache_append_f32`, `mln_cache_append_f16`: stores keys and values from `position` on.
+/// Fails unless `0 <= position <= capacity - rows`.
+struct CacheAppendArguments {
+  KernelBuffer keys;    ///< f32 [rows, kv_heads, head_size]
+  KernelBuffer values;  ///< likewise
+  KernelBuffer cache;   ///< updated in place
+  std::int64_t rows;
+  std::int64_t kv_heads;
+  std::int64_t head_size;
+  std::int64_t capacity;
+  std::int64_t layer;
+  std::int64_t position;
+  KernelTile tile;
+};
+
+/// `mln_cache_attention_f32`, `mln_cache_attention_f16`: causal softmax attention, in which row r
+/// sees the cached positions 0 to `position + r`, and query head h the KV head
+/// `h / (heads / kv_heads)`. What the cache holds past them has no effect, not even a NaN.
+/// Fails unless `0 <= position <= capacity - rows`.
+struct CacheAttentionArguments {
+  KernelBuffer queries;  ///< f32 [rows, heads, head_size]
+  KernelBuffer cache;
+  KernelBuffer output;  ///< as `queries`
+  std::int64_t rows;
+  std::int64_t heads;
+  std::int64_t kv_heads;
+  std::int64_t head_size;
+  std::int64_t capacity;
+  std::int64_t layer;
+  std::int64_t position;
+  std::int64_t scale_bits;  ///< an f32 in the low 32 bits
+  KernelTile tile;
+};
+
+}  // namespace M::Kernels
