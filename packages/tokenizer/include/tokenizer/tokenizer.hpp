@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mln/sdk/native.hpp>
+#include <tokenizer/types.hpp>
+
+namespace Tokenizers {
+namespace Detail {
+
+IMPORT(tokenizer, open_asset, std::uint32_t(std::span<const char>));
+IMPORT(tokenizer, encode_text,
+       std::vector<TokenId>(std::uint32_t, std::span<const char>, std::uint32_t,
+                            std::span<const ByteRange>));
+IMPORT(tokenizer, decode_ids, std::string(std::uint32_t, std::span<const TokenId>, std::uint32_t));
+IMPORT(tokenizer, find_token, TokenId(std::uint32_t, std::span<const char>));
+
+}  // namespace Detail
+
+/// A Hugging Face `tokenizer.json`, for use in orchestration.
+///
+/// The provider parses each asset once and keeps it, so making a Tokenizer in every call is cheap.
+class Tokenizer {
+ public:
+  /// Raises if the asset is missing or damaged, or has a setting that is not supported.
+  explicit Tokenizer(std::string_view asset) : handle_(Detail::open_asset(characters(asset))) {}
+
+  /// The ids of Hugging Face's `Tokenizer.encode(text)`. Raises if `text` is not UTF-8.
+  [[nodiscard]] std::vector<TokenId> encode(std::string_view text,
+                                            const EncodeOptions& options = {}) const {
+    return Detail::encode_text(handle_, characters(text), options.add_special_tokens ? 1U : 0U,
+                               options.user_text);
+  }
+
+  /// The bytes that `ids` stand for, which may begin or end inside a UTF-8 character. An id
+  /// outside the vocabulary gives nothing.
+  [[nodiscard]] std::string decode(std::span<const TokenId> ids,
+                                   const DecodeOptions& options = {}) const {
+    return Detail::decode_ids(handle_, ids, options.skip_special_tokens ? 1U : 0U);
+  }
+
+  [[nodiscard]] std::string decode(TokenId id, const DecodeOptions& options = {}) const {
+    return decode(std::span<const TokenId>(&id, 1), options);
+  }
+
+  /// The id of a token as `tokenizer.json` spells it, such as `<|im_end|>` or `Ġthe`.
+  [[nodiscard]] std::optional<TokenId> token_to_id(std::string_view token) const {
+    const TokenId id = Detail::find_token(handle_, characters(token));
+    return id < 0 ? std::nullopt : std::optional(id);
+  }
+
+ private:
+  static std::span<const char> characters(std::string_view text) {
+    return {text.data(), text.size()};
+  }
+
+  std::uint32_t handle_;
+};
+
+}  // namespace Tokenizers
