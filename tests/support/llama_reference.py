@@ -1,0 +1,121 @@
+"""Llama in plain NumPy at f32: the oracle for the product's logits and greedy tokens."""
+
+import json
+from pathlib import Path
+
+import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16, which safetensors then asks for by name.
+import numpy as np
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+
+class LlamaReference:
+    """The model in a folder as Transformers saves it, with the KV cache of one sequence."""
+
+    def __init__(self, folder):
+        folder = Path(folder)
+        self.config = json.loads((folder / "config.json").read_text())
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._weights = {
+            name: weight.astype(np.float32)
+            for shard in folder.glob("*.safetensors")
+            for name, weight in load_file(shard).items()
+        }
+        if self.config.get("tie_word_embeddings"):
+            names = ("model.embed_tokens.weight", "lm_head.weight")
+            shared = next(self._weights[name] for name in names if name in self._weights)
+            self._weights.update(dict.fromkeys(names, shared))
+        self._head_size = self.config.get("head_dim") or (
+            self.config["hidden_size"] // self.config["num_attention_heads"]
+        )
+        self._frequencies = _rope_frequencies(self.config, self._head_size)
+        self.reset()
+
+    def reset(self):
+        """Empties the cache."""
+        self._cache = {}
+        self._position = 0
+
+    def forward(self, tokens):
+        """Appends `tokens` to the cached sequence; returns their logits, [tokens, vocabulary]."""
+        x = self._weights["model.embed_tokens.weight"][np.asarray(tokens)]
+        positions = self._position + np.arange(len(x))
+        for index in range(self.config["num_hidden_layers"]):
+            layer = f"model.layers.{index}"
+            normal = self._norm(f"{layer}.input_layernorm", x)
+            x = x + self._attention(f"{layer}.self_attn", normal, positions)
+            x = x + self._mlp(f"{layer}.mlp", self._norm(f"{layer}.post_attention_layernorm", x))
+        self._position += len(x)
+        return self._linear("lm_head", self._norm("model.norm", x))
+
+    def logits(self, tokens):
+        """The logits after each of `tokens`, from an empty cache."""
+        self.reset()
+        return self.forward(tokens)
+
+    def greedy(self, prompt, count, stop=()):
+        """Up to `count` ids after the ids `prompt`; one in `stop` ends them and is left out."""
+        self.reset()
+        generated, pending = [], prompt
+        while len(generated) < count:
+            token = int(self.forward(pending)[-1].argmax())
+            if token in stop:
+                break
+            generated.append(token)
+            pending = [token]
+        return generated
+
+    def _linear(self, name, x):
+        return x @ self._weights[f"{name}.weight"].T + self._weights.get(f"{name}.bias", 0)
+
+    def _norm(self, name, x):
+        mean_square = np.mean(x * x, axis=-1, keepdims=True)
+        scale = 1 / np.sqrt(mean_square + self.config.get("rms_norm_eps", 1e-6))
+        return x * scale * self._weights[f"{name}.weight"]
+
+    def _mlp(self, name, x):
+        gate = self._linear(f"{name}.gate_proj", x)
+        silu = gate * np.exp(-np.logaddexp(0, -gate))
+        return self._linear(f"{name}.down_proj", silu * self._linear(f"{name}.up_proj", x))
+
+    def _attention(self, name, x, positions):
+        def heads(projection):
+            flat = self._linear(f"{name}.{projection}", x)
+            return flat.reshape(len(x), -1, self._head_size).swapaxes(0, 1)
+
+        queries = self._rotate(heads("q_proj"), positions)
+        entries = np.stack([self._rotate(heads("k_proj"), positions), heads("v_proj")])
+        if name in self._cache:
+            entries = np.concatenate([self._cache[name], entries], axis=2)
+        self._cache[name] = entries
+        keys, values = np.repeat(entries, len(queries) // entries.shape[1], axis=1)
+
+        scores = queries @ keys.swapaxes(1, 2) * self._head_size**-0.5
+        scores = np.where(np.arange(keys.shape[1]) <= positions[:, None], scores, -np.inf)
+        shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        mixed = shares @ values / shares.sum(axis=-1, keepdims=True)
+        return self._linear(f"{name}.o_proj", mixed.swapaxes(0, 1).reshape(len(x), -1))
+
+    def _rotate(self, x, positions):
+        angles = positions[:, None] * self._frequencies
+        cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+        low, high = np.split(x, 2, axis=-1)
+        return np.concatenate([low * cos - high * sin, high * cos + low * sin], axis=-1)
+
+
+def _rope_frequencies(config, head_size):
+    # Transformers 5 moved `rope_theta` and `rope_scaling` into `rope_parameters`.
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    theta = rope.get("rope_theta", config.get("rope_theta", 10000))
+    frequencies = float(theta) ** (-np.arange(0, head_size, 2) / head_size)
+    kind = rope.get("rope_type", rope.get("type", "default"))
+    if kind == "default":
+        return frequencies
+    slowed = frequencies / rope["factor"]
+    if kind == "linear":
+        return slowed
+    if kind == "llama3":
+        turns = frequencies * rope["original_max_position_embeddings"] / (2 * np.pi)
+        kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [0, 1])
+        return kept * frequencies + (1 - kept) * slowed
+    raise ValueError(f"the reference has no rope scaling of type {kind!r}")
