@@ -1,0 +1,76 @@
+#pragma once
+
+// What an instruction set implements. `dispatch.cpp` has checked the operands and cut out a piece
+// of the work, so these see plain pointers and sizes, and cannot fail.
+
+#include <cstdint>
+
+#include "mlrt/kernels/layout.hpp"
+
+namespace M::Kernels {
+
+/// A product is cut between pairs of panels, which AVX-512 needs to reuse a broadcast input.
+inline constexpr std::int64_t kStripOutputs = 2 * kPanelRows;
+
+/// Some rows times one strip of the weights.
+struct MatMulJob {
+  const void* input;
+  const void* weights;
+  float* output;
+  std::int64_t rows;
+  std::int64_t outputs;  ///< 1 to `kStripOutputs`
+  std::int64_t inputs;   ///< at least 1
+  std::int64_t output_stride;
+  void* scratch;
+};
+
+/// The most rows in an `AttentionJob`. They share each part of the cache while it is in L1.
+inline constexpr std::int64_t kAttentionRows = 16;
+/// The most heads in an `AttentionJob`. With more, decode is bound by arithmetic rather than by
+/// reading the cache, and is better spread over the workers.
+inline constexpr std::int64_t kAttentionHeads = 4;
+
+/// Some rows of some query heads that share a KV head.
+template <typename Element>
+struct AttentionJob {
+  const float* queries;
+  const Element* keys;
+  const Element* values;
+  float* output;
+  std::int64_t rows;
+  std::int64_t heads;
+  std::int64_t head_size;
+  std::int64_t row_stride;  ///< of `queries` and `output`
+  std::int64_t position;    ///< of the first row
+  float scale;
+};
+
+template <typename Element>
+struct CacheKernels {
+  /// Converts `count` values and stores them `stride` elements apart.
+  void (*store)(const float* input, std::int64_t count, Element* output, std::int64_t stride);
+  void (*attend)(const AttentionJob<Element>& job);
+};
+
+struct KernelSet {
+  void (*quantize_row)(const float* input, std::int64_t inputs, void* output);
+  void (*matmul_q8)(const MatMulJob& job);
+  void (*matmul_f32)(const MatMulJob& job);
+  void (*rms_norm_row)(const float* input, const float* gain, std::int64_t width, float epsilon,
+                       float* output);
+  void (*rotate_head)(const float* input, const float* table, std::int64_t pairs, float* output);
+  CacheKernels<float> cache_f32;
+  CacheKernels<Half> cache_f16;
+};
+
+namespace Reference {
+extern const KernelSet kKernels;
+}
+namespace Avx2 {
+extern const KernelSet kKernels;
+}
+namespace Avx512 {
+extern const KernelSet kKernels;
+}
+
+}  // namespace M::Kernels
