@@ -1,0 +1,11 @@
+#pragma once
+
+// Every operation, for `operations.insert<Functional::Op>(...)`. Where StableHLO has an operation
+// of the same name, it has that meaning.
+
+#include <mln/sdk/functional/contraction.hpp>
+#include <mln/sdk/functional/elementwise.hpp>
+#include <mln/sdk/functional/indexing.hpp>
+#include <mln/sdk/functional/reduction.hpp>
+#include <mln/sdk/functional/source.hpp>
+#include <mln/sdk/functional/transformer.hpp>

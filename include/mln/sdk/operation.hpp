@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <mln/error.hpp>
+#include <mln/sdk/tensor.hpp>
+
+namespace Mln::Sdk {
+
+class Module;
+
+/// A node of a graph. It only describes: the Compiler decides how each kind runs.
+class Operation {
+ public:
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
+
+  /// The name in `Functional`, such as `Add`.
+  [[nodiscard]] std::string_view kind() const { return kind_; }
+  /// The graph path of the module or parameter that it belongs to.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::vector<Tensor>& operands() const { return operands_; }
+  /// Shapes and dtypes only.
+  [[nodiscard]] const std::vector<Tensor>& results() const { return results_; }
+
+  /// Checks `operation`, places it at `path` and returns its results.
+  ///
+  /// Raises E1001, with the operands' shapes, if they do not fit it.
+  static std::vector<Tensor> define(const std::shared_ptr<Operation>& operation, std::string path);
+
+ protected:
+  Operation(std::string_view kind, std::vector<Tensor> operands)
+      : kind_(kind), operands_(std::move(operands)) {}
+
+  /// Checks the operands and returns each result's shape and dtype.
+  [[nodiscard]] virtual std::vector<Tensor> infer() const = 0;
+
+  /// Refuses the operands unless `condition` holds.
+  template <typename... Args>
+  void require(bool condition, std::string_view reason, const Args&... arguments) const {
+    if (!condition) refuse(message(reason, arguments...));
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+  std::string_view kind_;
+  std::string path_;
+  std::vector<Tensor> operands_;
+  std::vector<Tensor> results_;
+};
+
+/// Adds operations to a graph, at the path of the module that owns it.
+class Operations {
+ public:
+  explicit Operations(const Module& owner) : owner_(&owner) {}
+
+  template <typename Op, typename... Args>
+  Tensor insert(Args&&... arguments) {
+    return insert_many<Op>(std::forward<Args>(arguments)...).front();
+  }
+
+  /// For an operation with several results.
+  template <typename Op, typename... Args>
+  std::vector<Tensor> insert_many(Args&&... arguments) {
+    return define(std::make_shared<Op>(std::forward<Args>(arguments)...));
+  }
+
+ private:
+  [[nodiscard]] std::vector<Tensor> define(const std::shared_ptr<Operation>& operation) const;
+
+  const Module* owner_;
+};
+
+}  // namespace Mln::Sdk

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+namespace Llama {
+
+/// The asset `llama/sizes`, through which the graph tells its callers how to call it.
+struct Sizes {
+  std::uint64_t cache_bytes;  ///< Of the state to pass as `cache`.
+  std::uint32_t context;      ///< The most that position plus tokens may come to.
+  std::uint32_t vocabulary;   ///< The number of logits.
+};
+
+}  // namespace Llama

@@ -1,0 +1,40 @@
+#include "sdk/graph/build_context.hpp"
+
+#include <mln/error.hpp>
+#include <syn/build.hpp>
+
+namespace Syn::Build {
+namespace {
+
+constexpr Mln::Error kNoBuild{1010, "`Syn::Build::{}` works only while a graph is being built"};
+
+thread_local Context* current_context = nullptr;
+
+Context& context_for(std::string_view function) {
+  if (current_context == nullptr) Mln::raise(kNoBuild, function);
+  return *current_context;
+}
+
+}  // namespace
+
+Context::Context() : outer_(current_context) {
+  current_context = this;
+}
+
+Context::~Context() {
+  current_context = outer_;
+}
+
+std::optional<std::string> file(std::string_view graph, std::string_view name) {
+  return context_for("file").file(graph, name);
+}
+
+void asset(std::string_view name, std::string_view bytes) {
+  context_for("asset").asset(name, bytes);
+}
+
+std::string codec(std::string_view path) {
+  return context_for("codec").codec(path);
+}
+
+}  // namespace Syn::Build

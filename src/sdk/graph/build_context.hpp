@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace Syn::Build {
+
+/// Answers the calls of <syn/build.hpp> on the thread that made it, for as long as it lives.
+class Context {
+ public:
+  Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context();
+
+  virtual std::optional<std::string> file(std::string_view graph, std::string_view name) = 0;
+  virtual void asset(std::string_view name, std::string_view bytes) = 0;
+  virtual std::string codec(std::string_view path) = 0;
+
+ private:
+  Context* outer_;
+};
+
+}  // namespace Syn::Build

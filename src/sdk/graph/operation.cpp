@@ -1,0 +1,47 @@
+#include <mln/sdk/operation.hpp>
+
+#include <algorithm>
+
+#include "base/checked.hpp"
+
+namespace Mln::Sdk {
+namespace {
+
+constexpr Error kRefused{1001, "{}({}): {}"};
+constexpr std::size_t kMaxRank = 16;
+
+}  // namespace
+
+std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operation,
+                                      std::string path) {
+  operation->path_ = std::move(path);
+  for (const Tensor& operand : operation->operands_) {
+    operation->require(operand.def != nullptr,
+                       "an operand is not an input, a parameter or the result of an operation");
+  }
+  operation->results_ = operation->infer();
+
+  std::vector<Tensor> values = operation->results_;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Shape extents = values[i].shape;
+    std::ranges::replace(extents, Tensor::Dynamic, 1);
+    operation->require(extents.size() <= kMaxRank, "the rank {} is above the limit of {}",
+                       extents.size(), kMaxRank);
+    operation->require(byte_size(extents, DType::Int64).has_value(),
+                       "the shape {} has a negative extent or too many elements", values[i].shape);
+    values[i].def = operation;
+    values[i].result = i;
+  }
+  return values;
+}
+
+void Operation::refuse(const std::string& reason) const {
+  std::string types;
+  for (const Tensor& operand : operands_) {
+    if (!types.empty()) types += ", ";
+    types += message("{}{}", operand.dtype ? dtype_name(*operand.dtype) : "", operand.shape);
+  }
+  raise(diagnostic(kRefused, kind_, types, reason).with_location(path_));
+}
+
+}  // namespace Mln::Sdk

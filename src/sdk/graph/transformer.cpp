@@ -1,0 +1,65 @@
+#include <mln/sdk/functional/transformer.hpp>
+
+#include "base/checked.hpp"
+#include "mlrt/kernels/arguments.hpp"
+#include "sdk/graph/shapes.hpp"
+
+namespace Mln::Sdk::Functional {
+namespace {
+
+/// `[rows, heads, size]`, of which only the rows may be dynamic.
+bool is_heads(const Tensor& x) {
+  return is_float(x) && x.shape.size() == 3 && x.shape[1] > 0 && x.shape[2] > 0;
+}
+
+}  // namespace
+
+std::vector<Tensor> RmsNorm::infer() const {
+  const Tensor& x = operands()[0];
+  const Tensor& gain = operands()[1];
+  require(is_float(x) && is_float(gain), "it needs floats; insert a Convert");
+  require(!x.shape.empty() && x.shape.back() > 0, "the last extent must be static and positive");
+  require(gain.shape == Shape{x.shape.back()}, "the gain must be [{}]", x.shape.back());
+  return {tensor_type(x.shape, x.dtype)};
+}
+
+std::vector<Tensor> Rotary::infer() const {
+  const Tensor& x = operands()[0];
+  require(is_heads(x), "it needs floats [rows, heads, size], with static heads and size");
+  require(x.shape[2] == 2 * std::ssize(frequencies), "{} frequencies need heads of size {}",
+          frequencies.size(), 2 * frequencies.size());
+  require(is_int32_scalar(operands()[1]), "the position must be an i32 scalar");
+  return {tensor_type(x.shape, x.dtype)};
+}
+
+Tensor CachedAttention::cache_type(std::int64_t layers, std::int64_t kv_heads,
+                                   std::int64_t positions, std::int64_t size, DType dtype) {
+  const auto capacity =
+      static_cast<std::int64_t>(round_up(positions, M::Kernels::kCacheCapacityMultiple));
+  return {{layers, 2, kv_heads, capacity, size}, dtype};
+}
+
+std::vector<Tensor> CachedAttention::infer() const {
+  const Tensor& queries = operands()[0];
+  const Tensor& keys = operands()[1];
+  const Tensor& values = operands()[2];
+  const Tensor& cache = operands()[3];
+  require(is_heads(queries) && is_heads(keys) && is_heads(values),
+          "it needs floats [rows, heads, size], with static heads and size");
+  require(shapes_agree(keys.shape, values.shape), "the keys and the values differ in shape");
+  require(extents_agree(queries.shape[0], keys.shape[0]) && queries.shape[2] == keys.shape[2],
+          "the queries and the keys differ in rows or size");
+  require(queries.shape[1] % keys.shape[1] == 0, "{} heads cannot share {} KV heads evenly",
+          queries.shape[1], keys.shape[1]);
+  require((cache.dtype == DType::Float32 || cache.dtype == DType::Float16) &&
+              cache.shape.size() == 5 && is_static(cache.shape) &&
+              cache.shape == cache_type(cache.shape[0], keys.shape[1], cache.shape[3],
+                                        keys.shape[2], *cache.dtype)
+                                 .shape,
+          "the cache must be a `cache_type` of f32 or f16 for these KV heads");
+  require(layer >= 0 && layer < cache.shape[0], "the cache has no layer {}", layer);
+  require(is_int32_scalar(operands()[4]), "the position must be an i32 scalar");
+  return {tensor_type(queries.shape, queries.dtype), tensor_type(cache.shape, cache.dtype)};
+}
+
+}  // namespace Mln::Sdk::Functional
