@@ -1,0 +1,4 @@
+#include <llama/chat.hpp>
+#include <mln/sdk/native.hpp>
+
+ENTRYPOINT(Llama::Chat);

@@ -1,0 +1,223 @@
+#include "text_settings.hpp"
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include <mln/error.hpp>
+#include <syn/build.hpp>
+
+namespace Llama {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Mln::Error kDamagedFile{"llama", 4240, "the model's `{}` is damaged: {}"};
+constexpr Mln::Error kBadSetting{"llama", 4241, "`{}` in the model's `{}` must be {}"};
+constexpr Mln::Error kUnsupportedSetting{
+    "llama", 4242, "`{}` in the model's `{}` changes the answer, and is not supported"};
+
+/// A setting that generation lacks, and the value with which Transformers does nothing either.
+struct Unsupported {
+  const char* key;
+  double neutral;
+};
+
+/// No number equals it, so the setting must be absent, null or empty.
+constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+constexpr Unsupported kUnsupportedSettings[] = {{"bad_words_ids", kNoValue},
+                                                {"begin_suppress_tokens", kNoValue},
+                                                {"constraints", kNoValue},
+                                                {"dola_layers", kNoValue},
+                                                {"encoder_no_repeat_ngram_size", 0},
+                                                {"encoder_repetition_penalty", 1},
+                                                {"epsilon_cutoff", 0},
+                                                {"eta_cutoff", 0},
+                                                {"exponential_decay_length_penalty", kNoValue},
+                                                {"force_words_ids", kNoValue},
+                                                {"forced_bos_token_id", kNoValue},
+                                                {"forced_decoder_ids", kNoValue},
+                                                {"forced_eos_token_id", kNoValue},
+                                                {"guidance_scale", 1},
+                                                {"max_time", kNoValue},
+                                                {"min_length", 0},
+                                                {"min_new_tokens", 0},
+                                                {"min_p", 0},
+                                                {"no_repeat_ngram_size", 0},
+                                                {"num_beam_groups", 1},
+                                                {"num_beams", 1},
+                                                {"num_return_sequences", 1},
+                                                {"penalty_alpha", 0},
+                                                {"sequence_bias", kNoValue},
+                                                {"stop_strings", kNoValue},
+                                                {"suppress_tokens", kNoValue},
+                                                {"token_healing", 0},
+                                                {"top_h", kNoValue},
+                                                {"typical_p", 1},
+                                                {"watermarking_config", kNoValue}};
+
+/// One JSON file of the model. One that is absent has no keys.
+class SettingsFile {
+ public:
+  SettingsFile(std::string_view graph, std::string_view name) : graph_(graph), name_(name) {
+    const std::optional<std::string> text = Syn::Build::file(graph, name);
+    if (!text) return;
+    try {
+      contents_ = Json::parse(*text);
+    } catch (const Json::exception& error) {
+      const std::string_view reason = error.what();
+      fail(Mln::diagnostic(kDamagedFile, name, reason.substr(reason.find("] ") + 2)));
+    }
+    if (!exists()) fail(Mln::diagnostic(kDamagedFile, name, "it is not a JSON object"));
+  }
+
+  [[nodiscard]] bool exists() const { return contents_.is_object(); }
+
+  /// Null for a key that is absent or null, which Transformers treats alike.
+  [[nodiscard]] const Json* find(const char* key) const {
+    const auto found = contents_.find(key);
+    return found == contents_.end() || found->is_null() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] std::uint32_t count(const char* key, std::uint32_t absent) const {
+    const Json* value = find(key);
+    if (value != nullptr && !is_count(*value)) reject(key, "a whole number, 0 or more");
+    return value != nullptr ? value->get<std::uint32_t>() : absent;
+  }
+
+  /// A factor, which does nothing at 1.
+  [[nodiscard]] double factor(const char* key) const {
+    const Json* value = find(key);
+    if (value == nullptr) return 1;
+    if (!value->is_number() || value->get<double>() < 0) reject(key, "a number, 0 or more");
+    return value->get<double>();
+  }
+
+  [[nodiscard]] static bool is_count(const Json& value) {
+    return value.is_number_unsigned() && value.get<std::uint64_t>() <= INT32_MAX;
+  }
+
+  [[noreturn]] void reject(const char* key, std::string_view expected) const {
+    fail(Mln::diagnostic(kBadSetting, key, name_, expected));
+  }
+
+  [[noreturn]] void refuse(const char* key) const {
+    fail(Mln::diagnostic(kUnsupportedSetting, key, name_)
+             .with_help("to do without it, build from a copy of the model that lacks this key"));
+  }
+
+ private:
+  [[noreturn]] void fail(const Mln::Diagnostic& failure) const {
+    Mln::raise(failure.with_location(Mln::message("models.{}.source", graph_)));
+  }
+
+  std::string_view graph_;
+  std::string_view name_;
+  Json contents_;
+};
+
+bool is_neutral(const Json& value, double neutral) {
+  if (value.is_boolean()) return (value.get<bool>() ? 1 : 0) == neutral;
+  return value.is_number() ? value.get<double>() == neutral : value.empty();
+}
+
+Json sampling_defaults(const SettingsFile& file) {
+  for (const auto& [key, neutral] : kUnsupportedSettings) {
+    const Json* value = file.find(key);
+    if (value != nullptr && !is_neutral(*value, neutral)) file.refuse(key);
+  }
+  const Json* samples = file.find("do_sample");
+  if (samples != nullptr && !samples->is_boolean()) file.reject("do_sample", "true or false");
+  if (file.factor("top_p") > 1) file.reject("top_p", "from 0 to 1");
+  if (file.factor("repetition_penalty") == 0) file.reject("repetition_penalty", "more than 0");
+
+  // Transformers' defaults. Old versions wrote that of `max_length` into every config.json, where
+  // it says nothing about the model.
+  constexpr std::uint32_t kDefaultTopK = 50;
+  constexpr std::uint32_t kDefaultMaxLength = 20;
+  const std::uint32_t max_length = file.count("max_length", 0);
+
+  Json settings;
+  settings["temperature"] =
+      samples != nullptr && samples->get<bool>() ? file.factor("temperature") : 0;
+  settings["top_k"] = file.count("top_k", kDefaultTopK);
+  settings["top_p"] = file.factor("top_p");
+  settings["repetition_penalty"] = file.factor("repetition_penalty");
+  settings["max_new_tokens"] = file.count("max_new_tokens", 0);
+  settings["max_length"] = max_length == kDefaultMaxLength ? 0 : max_length;
+  return settings;
+}
+
+Json stop_tokens(const SettingsFile& file) {
+  Json tokens = Json::array();
+  if (const Json* given = file.find("eos_token_id")) {
+    // A number iterates as a list of itself.
+    for (const Json& token : *given) {
+      if (!SettingsFile::is_count(token)) file.reject("eos_token_id", "an id or a list of ids");
+      tokens.push_back(token.get<std::uint32_t>());
+    }
+  }
+  return tokens;
+}
+
+/// The tokens that a template can name. Each is saved as its text, or as an object that holds it.
+Json special_tokens(std::string_view graph, const SettingsFile& tokenizer) {
+  // Transformers heeds the older file only where the newer one does not list the added tokens.
+  std::optional<SettingsFile> older;
+  if (tokenizer.find("added_tokens_decoder") == nullptr) {
+    older.emplace(graph, "special_tokens_map.json");
+  }
+  Json tokens = Json::object();
+  for (const char* key : {"bos_token", "eos_token", "unk_token", "sep_token", "pad_token",
+                          "cls_token", "mask_token"}) {
+    const SettingsFile& file = older && older->find(key) != nullptr ? *older : tokenizer;
+    const Json* token = file.find(key);
+    if (token == nullptr) continue;
+    if (token->contains("content")) token = &token->at("content");
+    if (!token->is_string()) file.reject(key, "a token's text");
+    tokens[key] = token->get<std::string>();
+  }
+  return tokens;
+}
+
+/// Empty if there is none.
+std::string chat_template(std::string_view graph, const SettingsFile& tokenizer) {
+  if (auto text = Syn::Build::file(graph, "chat_template.jinja")) return std::move(*text);
+  const Json* given = tokenizer.find("chat_template");
+  if (given == nullptr) return {};
+  if (given->is_string()) return given->get<std::string>();
+  if (!given->is_array()) tokenizer.reject("chat_template", "a text or a list of named texts");
+  for (const Json& entry : *given) {
+    if (!entry.contains("name") || !entry.contains("template") || !entry["template"].is_string()) {
+      tokenizer.reject("chat_template", "a text or a list of named texts");
+    }
+    if (entry["name"] == "default") return entry["template"].get<std::string>();
+  }
+  return {};
+}
+
+}  // namespace
+
+void pack_text_settings(std::string_view graph) {
+  const SettingsFile config(graph, "config.json");
+  const SettingsFile generation(graph, "generation_config.json");
+  const SettingsFile tokenizer(graph, "tokenizer_config.json");
+
+  // Before generation_config.json existed, its settings were in config.json.
+  Json settings = sampling_defaults(generation.exists() ? generation : config);
+  settings["stop_tokens"] = stop_tokens(generation.find("eos_token_id") ? generation : config);
+  settings["special_tokens"] = special_tokens(graph, tokenizer);
+  settings["chat_template"] = chat_template(graph, tokenizer);
+  try {
+    Syn::Build::asset("llama/generation", settings.dump());
+  } catch (const Json::type_error&) {
+    Mln::raise(kDamagedFile, "chat_template.jinja", "it is not UTF-8");
+  }
+}
+
+}  // namespace Llama
