@@ -1,0 +1,22 @@
+# Nothing here is built by default: `./dev bench` builds the target `benchmarks`.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+add_executable(bench_chat EXCLUDE_FROM_ALL chat/driver.cpp chat/plex_engine.cpp)
+target_compile_definitions(bench_chat PRIVATE PLEX_VERSION="${PROJECT_VERSION}")
+target_include_directories(bench_chat PRIVATE ${PROJECT_SOURCE_DIR}/packages/llama/include)
+target_link_libraries(bench_chat PRIVATE mln_runtime nlohmann_json::nlohmann_json)
+
+add_executable(bench_read_bandwidth EXCLUDE_FROM_ALL limits/read_bandwidth.cpp)
+target_compile_options(bench_read_bandwidth PRIVATE -march=native)
+target_link_libraries(bench_read_bandwidth PRIVATE Threads::Threads)
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks bench_chat bench_read_bandwidth)
+
+foreach(folder micro kernels)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+    get_directory_property(programs DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    add_dependencies(benchmarks ${programs})
+  endif()
+endforeach()

@@ -1,0 +1,1 @@
+"""The benchmarks behind `./dev bench`; docs/performance.md describes the method."""

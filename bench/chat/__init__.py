@@ -1,0 +1,1 @@
+"""SmolLM2-135M-Instruct at 8 bits, against llama.cpp."""

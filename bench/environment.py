@@ -1,0 +1,63 @@
+"""Where the benchmarks find things, and what they know about this machine."""
+
+import hashlib
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("PLEX_BUILD_DIR", ROOT / "build")).resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plex"
+
+# The fields of /proc/cpuinfo that decide what -march=native means, on x86-64 and on Arm.
+_CPU_FIELDS = (
+    "vendor_id",
+    "cpu family",
+    "model",
+    "flags",
+    "CPU implementer",
+    "CPU part",
+    "Features",
+)
+
+
+class BenchmarkError(Exception):
+    """The run cannot give figures that can be trusted."""
+
+
+def status(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def proc_fields(path: str) -> dict[str, str]:
+    """The `name: value` lines of a file in /proc."""
+    lines = (line.partition(":") for line in Path(path).read_text().splitlines())
+    return {name.strip(): value.strip() for name, _, value in lines}
+
+
+def cpu_name() -> str:
+    return proc_fields("/proc/cpuinfo").get("model name", platform.machine())
+
+
+def cpu_key() -> str:
+    """A digest that differs between CPUs that need different native builds."""
+    fields = proc_fields("/proc/cpuinfo")
+    return digest(repr([fields.get(name) for name in _CPU_FIELDS]).encode())
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A name to write to that becomes `path` on success, so that no cache entry is ever partial."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        yield draft
+        draft.rename(path)
