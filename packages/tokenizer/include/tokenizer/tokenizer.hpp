@@ -13,12 +13,12 @@
 namespace Tokenizers {
 namespace Detail {
 
-IMPORT(tokenizer, open_asset, std::uint32_t(std::span<const char>));
+IMPORT(tokenizer, open_asset, std::uint32_t(std::string_view));
 IMPORT(tokenizer, encode_text,
-       std::vector<TokenId>(std::uint32_t, std::span<const char>, std::uint32_t,
+       std::vector<TokenId>(std::uint32_t, std::string_view, std::uint32_t,
                             std::span<const ByteRange>));
 IMPORT(tokenizer, decode_ids, std::string(std::uint32_t, std::span<const TokenId>, std::uint32_t));
-IMPORT(tokenizer, find_token, TokenId(std::uint32_t, std::span<const char>));
+IMPORT(tokenizer, find_token, TokenId(std::uint32_t, std::string_view));
 
 }  // namespace Detail
 
@@ -28,12 +28,12 @@ IMPORT(tokenizer, find_token, TokenId(std::uint32_t, std::span<const char>));
 class Tokenizer {
  public:
   /// Raises if the asset is missing or damaged, or has a setting that is not supported.
-  explicit Tokenizer(std::string_view asset) : handle_(Detail::open_asset(characters(asset))) {}
+  explicit Tokenizer(std::string_view asset) : handle_(Detail::open_asset(asset)) {}
 
   /// The ids of Hugging Face's `Tokenizer.encode(text)`. Raises if `text` is not UTF-8.
   [[nodiscard]] std::vector<TokenId> encode(std::string_view text,
                                             const EncodeOptions& options = {}) const {
-    return Detail::encode_text(handle_, characters(text), options.add_special_tokens ? 1U : 0U,
+    return Detail::encode_text(handle_, text, options.add_special_tokens ? 1U : 0U,
                                options.user_text);
   }
 
@@ -50,15 +50,11 @@ class Tokenizer {
 
   /// The id of a token as `tokenizer.json` spells it, such as `<|im_end|>` or `Ġthe`.
   [[nodiscard]] std::optional<TokenId> token_to_id(std::string_view token) const {
-    const TokenId id = Detail::find_token(handle_, characters(token));
+    const TokenId id = Detail::find_token(handle_, token);
     return id < 0 ? std::nullopt : std::optional(id);
   }
 
  private:
-  static std::span<const char> characters(std::string_view text) {
-    return {text.data(), text.size()};
-  }
-
   std::uint32_t handle_;
 };
 
