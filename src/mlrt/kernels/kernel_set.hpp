@@ -12,6 +12,9 @@ namespace M::Kernels {
 /// A product is cut between pairs of panels, which AVX-512 needs to reuse a broadcast input.
 inline constexpr std::int64_t kStripOutputs = 2 * kPanelRows;
 
+/// The most rows in a `MatMulJob`. More save nothing measurable, and leave fewer tiles to balance.
+inline constexpr std::int64_t kMatMulRows = 128;
+
 /// Some rows times one strip of the weights.
 struct MatMulJob {
   const void* input;
@@ -52,25 +55,45 @@ struct CacheKernels {
   void (*attend)(const AttentionJob<Element>& job);
 };
 
-struct KernelSet {
+struct MatMulKernels {
   void (*quantize_row)(const float* input, std::int64_t inputs, void* output);
-  void (*matmul_q8)(const MatMulJob& job);
-  void (*matmul_f32)(const MatMulJob& job);
-  void (*rms_norm_row)(const float* input, const float* gain, std::int64_t width, float epsilon,
-                       float* output);
+  void (*q8)(const MatMulJob& job);
+  void (*f32)(const MatMulJob& job);
+};
+
+struct RowKernels {
+  void (*rms_norm)(const float* input, const float* gain, std::int64_t width, float epsilon,
+                   float* output);
   void (*rotate_head)(const float* input, const float* table, std::int64_t pairs, float* output);
-  CacheKernels<float> cache_f32;
-  CacheKernels<Half> cache_f16;
+};
+
+struct AttentionKernels {
+  CacheKernels<float> f32;
+  CacheKernels<Half> f16;
+};
+
+struct KernelSet {
+  const MatMulKernels* matmul;
+  const AttentionKernels* attention;
+  const RowKernels* rows;
 };
 
 namespace Reference {
-extern const KernelSet kKernels;
-}
+extern const MatMulKernels kMatMul;
+extern const AttentionKernels kAttention;
+extern const RowKernels kRows;
+}  // namespace Reference
+
 namespace Avx2 {
-extern const KernelSet kKernels;
-}
+extern const MatMulKernels kMatMul;
+extern const AttentionKernels kAttention;
+extern const RowKernels kRows;
+}  // namespace Avx2
+
 namespace Avx512 {
-extern const KernelSet kKernels;
-}
+extern const MatMulKernels kMatMul;
+extern const AttentionKernels kAttention;
+extern const RowKernels kRows;
+}  // namespace Avx512
 
 }  // namespace M::Kernels

@@ -14,8 +14,6 @@ constexpr std::int64_t kActivationBytesPerTile = std::int64_t{256} << 10;
 
 // With fewer rows, fetching and widening a panel costs more than a twentieth of using it.
 constexpr std::int64_t kFewestMatMulRows = 64;
-// More rows save nothing measurable, and leave fewer tiles to balance.
-constexpr std::int64_t kMostMatMulRows = 128;
 
 // In decode a core reads this many `q8` weights in about a microsecond: long against the 20 ns of a
 // call, and short enough for the workers to reach the barrier together.
@@ -30,7 +28,7 @@ Tiling matmul_tiling(std::int64_t outputs, std::int64_t inputs) {
   inputs = std::max<std::int64_t>(inputs, 1);
   const std::int64_t rows = kActivationBytesPerTile / q8_activation_row_bytes(inputs);
   const std::int64_t strips_per_tile = blocks_of(kWeightsPerTile, kStripOutputs * inputs);
-  return {std::clamp(rows, kFewestMatMulRows, kMostMatMulRows),
+  return {std::clamp(rows, kFewestMatMulRows, kMatMulRows),
           std::max<std::int64_t>(blocks_of(outputs, kStripOutputs * strips_per_tile), 1)};
 }
 

@@ -1,0 +1,5 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(kernels_bench EXCLUDE_FROM_ALL kernels_bench.cpp)
+  target_link_libraries(kernels_bench PRIVATE mlrt_kernels benchmark::benchmark)
+endif()

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <immintrin.h>
+
+#include "mlrt/kernels/layout.hpp"
+
+namespace M::Kernels::Avx2 {
+
+/// What the templates in `simd/` need. `Floats` also has the arithmetic operators and `[]`.
+struct Vector {
+  using Floats = __m256;
+  static constexpr int kLanes = 8;
+  static constexpr int kRegisters = 16;
+
+  static Floats splat(float value) { return _mm256_set1_ps(value); }
+  static Floats load(const float* source) { return _mm256_loadu_ps(source); }
+  static Floats load(const Half* source) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
+  }
+  static void store(float* target, Floats value) { _mm256_storeu_ps(target, value); }
+  static void store(Half* target, Floats value) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(target),
+                     _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+  }
+
+  static Floats add(Floats a, Floats b) { return a + b; }
+  static Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+
+  /// `b` if either is NaN.
+  static Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+
+  /// The larger absolute value, where NaN is the largest.
+  static Floats larger_magnitude(Floats a, Floats b) {
+    const __m256i mask = _mm256_set1_epi32(0x7fffffff);
+    return _mm256_castsi256_ps(
+        _mm256_max_epi32(_mm256_castps_si256(a) & mask, _mm256_castps_si256(b) & mask));
+  }
+
+  /// Moves each lane's low bits into the place of the exponent.
+  static Floats low_bits_as_exponent(Floats value) {
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(value), 23));
+  }
+
+  /// Combines all lanes, in a fixed order.
+  template <typename Combine>
+  __attribute__((always_inline)) static float reduce(Floats value, Combine combine) {
+    value = combine(value, __builtin_shufflevector(value, value, 4, 5, 6, 7, 0, 1, 2, 3));
+    value = combine(value, __builtin_shufflevector(value, value, 2, 3, 0, 1, 6, 7, 4, 5));
+    return combine(value, __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6))[0];
+  }
+};
+
+}  // namespace M::Kernels::Avx2

@@ -1,0 +1,253 @@
+#include "mlrt/kernels/dispatch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <type_traits>
+
+#include "mlrt/kernels/arguments.hpp"
+#include "mlrt/kernels/tables.hpp"
+#include "mlrt/kernels/tiling.hpp"
+
+namespace M::Kernels {
+namespace {
+
+// Null, or why the call is refused.
+using Refusal = const char*;
+
+constexpr Refusal kNegativeSize = "a size is negative";
+
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+// Part `index` of `count` nearly equal parts of `total`.
+Range share(std::int64_t total, KernelTile part) {
+  const std::int64_t each = total / part.count;
+  const std::int64_t rest = total % part.count;
+  const std::int64_t begin = each * part.index + std::min(part.index, rest);
+  return {begin, begin + each + (part.index < rest ? 1 : 0)};
+}
+
+template <typename... Sizes>
+bool any_negative(Sizes... sizes) {
+  return ((sizes < 0) || ...);
+}
+
+float low_float(std::int64_t bits) {
+  return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+}
+
+const KernelSet& kernels(const KernelContext& context) {
+  return *static_cast<const KernelSet*>(context.user_data);
+}
+
+template <typename Element>
+const CacheKernels<Element>& cache_kernels(const KernelContext& context) {
+  if constexpr (std::is_same_v<Element, float>) {
+    return kernels(context).attention->f32;
+  } else {
+    return kernels(context).attention->f16;
+  }
+}
+
+Refusal quantize(const QuantizeArguments& call, const KernelContext& context) {
+  if (any_negative(call.rows, call.inputs)) return kNegativeSize;
+  const std::int64_t row_bytes = q8_activation_row_bytes(call.inputs);
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    kernels(context).matmul->quantize_row(call.input.as<float>() + row * call.inputs, call.inputs,
+                                          call.output.as<std::uint8_t>() + row * row_bytes);
+  }
+  return nullptr;
+}
+
+// Neighbouring tiles have the same rows and neighbouring strips, so a worker keeps its activations
+// in cache and reads the weights as one stream.
+Refusal matmul(const MatMulArguments& call, void* scratch, void (*kernel)(const MatMulJob&),
+               std::int64_t row_bytes, std::int64_t panel_bytes) {
+  if (any_negative(call.rows, call.outputs, call.inputs)) return kNegativeSize;
+  if (call.inputs == 0) {
+    const auto [begin, end] = share(call.rows * call.outputs, call.tile);
+    std::fill_n(call.output.as<float>() + begin, end - begin, 0.0F);
+    return nullptr;
+  }
+  const std::int64_t bands =
+      blocks_of(call.rows, matmul_tiling(call.outputs, call.inputs).rows_per_tile);
+  const std::int64_t strips = blocks_of(call.outputs, kStripOutputs);
+  for (auto [piece, end] = share(bands * strips, call.tile); piece < end; ++piece) {
+    const Range rows = share(call.rows, {piece / strips, bands});
+    const std::int64_t column = piece % strips * kStripOutputs;
+    kernel({.input = call.input.as<std::uint8_t>() + rows.begin * row_bytes,
+            .weights = call.weights.as<std::uint8_t>() + column / kPanelRows * panel_bytes,
+            .output = call.output.as<float>() + rows.begin * call.outputs + column,
+            .rows = rows.end - rows.begin,
+            .outputs = std::min(kStripOutputs, call.outputs - column),
+            .inputs = call.inputs,
+            .output_stride = call.outputs,
+            .scratch = scratch});
+  }
+  return nullptr;
+}
+
+Refusal matmul_f32(const MatMulArguments& call, const KernelContext& context) {
+  return matmul(call, context.scratch, kernels(context).matmul->f32,
+                call.inputs * std::int64_t{sizeof(float)}, f32_panel_bytes(call.inputs));
+}
+
+Refusal matmul_q8(const MatMulArguments& call, const KernelContext& context) {
+  return matmul(call, context.scratch, kernels(context).matmul->q8,
+                q8_activation_row_bytes(call.inputs), q8_panel_bytes(call.inputs));
+}
+
+template <auto copy_entry>
+Refusal embedding(const EmbeddingArguments& call, const KernelContext& /*context*/) {
+  if (any_negative(call.rows, call.entries, call.width)) return kNegativeSize;
+  if (call.entries == 0 && call.rows > 0) return "the embedding table is empty";
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    const auto entry =
+        std::clamp<std::int64_t>(call.indices.as<std::int32_t>()[row], 0, call.entries - 1);
+    copy_entry(call.table.as<void>(), entry, call.width,
+               call.output.as<float>() + row * call.width);
+  }
+  return nullptr;
+}
+
+Refusal rms_norm(const RmsNormArguments& call, const KernelContext& context) {
+  if (any_negative(call.rows, call.width)) return kNegativeSize;
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    kernels(context).rows->rms_norm(call.input.as<float>() + row * call.width,
+                                    call.gain.as<float>(), call.width, low_float(call.epsilon_bits),
+                                    call.output.as<float>() + row * call.width);
+  }
+  return nullptr;
+}
+
+Refusal rotary_table(const RotaryTableArguments& call, const KernelContext& /*context*/) {
+  if (any_negative(call.rows, call.pairs)) return kNegativeSize;
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    const double position = static_cast<double>(call.position) + static_cast<double>(row);
+    fill_rotary_row(call.frequencies.as<float>(), call.pairs, static_cast<float>(position),
+                    call.output.as<float>() + row * 2 * call.pairs);
+  }
+  return nullptr;
+}
+
+Refusal rotary(const RotaryArguments& call, const KernelContext& context) {
+  if (any_negative(call.rows, call.heads, call.pairs)) return kNegativeSize;
+  const std::int64_t head_size = 2 * call.pairs;
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    for (std::int64_t head = row * call.heads; head < (row + 1) * call.heads; ++head) {
+      kernels(context).rows->rotate_head(call.input.as<float>() + head * head_size,
+                                         call.table.as<float>() + row * head_size, call.pairs,
+                                         call.output.as<float>() + head * head_size);
+    }
+  }
+  return nullptr;
+}
+
+template <typename Arguments>
+Refusal check_cache(const Arguments& call) {
+  if (any_negative(call.rows, call.kv_heads, call.head_size, call.capacity, call.layer)) {
+    return kNegativeSize;
+  }
+  if (call.capacity % kCacheCapacityMultiple != 0) {
+    return "the capacity of the KV cache is not a multiple of 16";
+  }
+  if (call.position < 0) return "the position in the KV cache is negative";
+  if (call.position > call.capacity - call.rows) return "the rows do not fit in the KV cache";
+  return nullptr;
+}
+
+template <typename Element>
+struct HeadCache {
+  template <typename Arguments>
+  HeadCache(const Arguments& call, std::int64_t kv_head)
+      : keys(call.cache.template as<Element>() +
+             (call.layer * call.kv_heads + kv_head) * 2 * call.capacity * call.head_size),
+        values(keys + call.capacity * call.head_size) {}
+
+  Element* keys;
+  Element* values;
+};
+
+template <typename Element>
+Refusal cache_append(const CacheAppendArguments& call, const KernelContext& context) {
+  if (const Refusal refusal = check_cache(call)) return refusal;
+  const auto store = cache_kernels<Element>(context).store;
+  for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
+    const std::int64_t position = call.position + row;
+    for (std::int64_t head = 0; head < call.kv_heads; ++head) {
+      const HeadCache<Element> cache(call, head);
+      const std::int64_t source = (row * call.kv_heads + head) * call.head_size;
+      store(call.keys.as<float>() + source, call.head_size,
+            cache.keys + key_offset(position, call.head_size), kKeyBlock);
+      store(call.values.as<float>() + source, call.head_size,
+            cache.values + position * call.head_size, 1);
+    }
+  }
+  return nullptr;
+}
+
+// Neighbouring tiles have the same heads. Later rows cost more, so this order also gives every
+// worker some of each kind.
+template <typename Element>
+Refusal cache_attention(const CacheAttentionArguments& call, const KernelContext& context) {
+  if (const Refusal refusal = check_cache(call)) return refusal;
+  if (call.kv_heads < 1 || call.heads < 1 || call.heads % call.kv_heads != 0) {
+    return "the query heads are not a multiple of the KV heads";
+  }
+  const std::int64_t group = call.heads / call.kv_heads;
+  const std::int64_t parts = blocks_of(group, kAttentionHeads);
+  const std::int64_t bands = blocks_of(call.rows, kAttentionRows);
+  for (auto [piece, end] = share(call.kv_heads * parts * bands, call.tile); piece < end; ++piece) {
+    const std::int64_t kv_head = piece / bands / parts;
+    const Range heads = share(group, {piece / bands % parts, parts});
+    const std::int64_t row = piece % bands * kAttentionRows;
+    const std::int64_t first = (row * call.heads + kv_head * group + heads.begin) * call.head_size;
+    const HeadCache<Element> cache(call, kv_head);
+    cache_kernels<Element>(context).attend({.queries = call.queries.as<float>() + first,
+                                            .keys = cache.keys,
+                                            .values = cache.values,
+                                            .output = call.output.as<float>() + first,
+                                            .rows = std::min(kAttentionRows, call.rows - row),
+                                            .heads = heads.end - heads.begin,
+                                            .head_size = call.head_size,
+                                            .row_stride = call.heads * call.head_size,
+                                            .position = call.position + row,
+                                            .scale = low_float(call.scale_bits)});
+  }
+  return nullptr;
+}
+
+template <typename Arguments, Refusal (*run)(const Arguments&, const KernelContext&)>
+int entry(void* arguments, void* untyped_context, void* /*reserved*/) noexcept {
+  const auto& call = *static_cast<const Arguments*>(arguments);
+  auto& context = *static_cast<KernelContext*>(untyped_context);
+  const bool has_tile = call.tile.index >= 0 && call.tile.index < call.tile.count;
+  const Refusal refusal = has_tile ? run(call, context) : "the tile index is out of range";
+  if (refusal == nullptr) return 0;
+  context.error = refusal;
+  return 1;
+}
+
+}  // namespace
+
+std::vector<KernelPrimitive> primitives_of(const KernelSet& kernels) {
+  void* set = const_cast<KernelSet*>(&kernels);  // only ever read
+  return {
+      {"mln_quantize_q8", entry<QuantizeArguments, quantize>, set},
+      {"mln_matmul_f32", entry<MatMulArguments, matmul_f32>, set},
+      {"mln_matmul_q8", entry<MatMulArguments, matmul_q8>, set},
+      {"mln_embedding_f32", entry<EmbeddingArguments, embedding<copy_f32_entry>>, set},
+      {"mln_embedding_q8", entry<EmbeddingArguments, embedding<copy_q8_entry>>, set},
+      {"mln_rms_norm_f32", entry<RmsNormArguments, rms_norm>, set},
+      {"mln_rotary_table_f32", entry<RotaryTableArguments, rotary_table>, set},
+      {"mln_rotary_f32", entry<RotaryArguments, rotary>, set},
+      {"mln_cache_append_f32", entry<CacheAppendArguments, cache_append<float>>, set},
+      {"mln_cache_append_f16", entry<CacheAppendArguments, cache_append<Half>>, set},
+      {"mln_cache_attention_f32", entry<CacheAttentionArguments, cache_attention<float>>, set},
+      {"mln_cache_attention_f16", entry<CacheAttentionArguments, cache_attention<Half>>, set},
+  };
+}
+
+}  // namespace M::Kernels

@@ -1,0 +1,65 @@
+#include "mlrt/kernels/primitives.hpp"
+
+#include <mln/error.hpp>
+
+#include "base/cpu_level.hpp"
+#include "mlrt/kernels/dispatch.hpp"
+
+namespace M::Kernels {
+namespace {
+
+constexpr Mln::Error kUnsupportedSet{3590, "this CPU cannot run the `{}` kernels"};
+
+constexpr KernelSet kReference{&Reference::kMatMul, &Reference::kAttention, &Reference::kRows};
+#if defined(__x86_64__)
+constexpr KernelSet kAvx2{&Avx2::kMatMul, &Avx2::kAttention, &Avx2::kRows};
+constexpr KernelSet kAvx512{&Avx512::kMatMul, &Avx512::kAttention, &Avx512::kRows};
+#endif
+
+// Null if this CPU cannot run them.
+const KernelSet* kernels_of(InstructionSet set) {
+#if defined(__x86_64__)
+  if (set == InstructionSet::Avx2 && !Mln::missing_cpu_feature("x86-64-v3")) return &kAvx2;
+  if (set == InstructionSet::Avx512Vnni && !Mln::missing_cpu_feature("x86-64-v4") &&
+      __builtin_cpu_supports("avx512vnni")) {
+    return &kAvx512;
+  }
+#endif
+  return set == InstructionSet::Reference ? &kReference : nullptr;
+}
+
+}  // namespace
+
+std::string_view name_of(InstructionSet set) {
+  switch (set) {
+    case InstructionSet::Reference:
+      return "reference";
+    case InstructionSet::Avx2:
+      return "avx2";
+    case InstructionSet::Avx512Vnni:
+      return "avx512-vnni";
+  }
+  return "unknown";
+}
+
+bool is_supported(InstructionSet set) {
+  return kernels_of(set) != nullptr;
+}
+
+InstructionSet best_instruction_set() {
+  for (const InstructionSet set : {InstructionSet::Avx512Vnni, InstructionSet::Avx2}) {
+    if (is_supported(set)) return set;
+  }
+  return InstructionSet::Reference;
+}
+
+std::vector<KernelPrimitive> standard_primitives(InstructionSet set) {
+  const KernelSet* kernels = kernels_of(set);
+  if (kernels == nullptr) {
+    Mln::raise(Mln::diagnostic(kUnsupportedSet, name_of(set))
+                   .with_help(Mln::message("use `{}`", name_of(best_instruction_set()))));
+  }
+  return primitives_of(*kernels);
+}
+
+}  // namespace M::Kernels

@@ -1,0 +1,210 @@
+#pragma once
+
+// Attention in one pass over the cache, a chunk of positions at a time. Chunks start at fixed
+// positions and every sum runs in the same order for any block of queries, so decode and prefill
+// give the same bits.
+
+#include "mlrt/kernels/kernel_set.hpp"
+#include "mlrt/kernels/simd/loops.hpp"
+#include "mlrt/kernels/simd/softmax.hpp"
+
+namespace M::Kernels::Simd {
+
+template <typename V, typename Element>
+void store_in_cache(const float* input, std::int64_t count, Element* output, std::int64_t stride) {
+  for (std::int64_t first = 0; first < count; first += V::kLanes) {
+    const auto value = load_up_to<V>(input + first, count - first);
+    if (stride == 1 && count - first >= V::kLanes) {
+      V::store(output + first, value);
+      continue;
+    }
+    Element lanes[V::kLanes];
+    V::store(lanes, value);
+    for (std::int64_t i = 0; i < lesser(V::kLanes, count - first); ++i) {
+      output[(first + i) * stride] = lanes[i];
+    }
+  }
+}
+
+/// Long enough to spread the cost of a softmax step, and short enough that the f16 keys or values
+/// of a head of 64 fill half of L1.
+inline constexpr std::int64_t kChunkPositions = 128;
+
+/// One head of one row.
+template <typename V>
+struct Query {
+  RunningSoftmax<V> softmax;
+  const float* input;
+  float* output;  ///< holds the weighted sum of values until the end
+  std::int64_t visible;
+};
+
+/// The work of some queries on one chunk.
+template <typename V, typename Element>
+class AttentionChunk {
+ public:
+  AttentionChunk(const AttentionJob<Element>& job, std::int64_t first)
+      : keys_(job.keys + first * job.head_size),
+        values_(job.values + first * job.head_size),
+        head_size_(job.head_size),
+        first_(first),
+        scale_(job.scale) {}
+
+  /// `queries` are in the order of their rows.
+  template <int Queries>
+  void attend(Query<V>* queries) {
+    const std::int64_t most = visible(queries[Queries - 1]);
+    if (most == 0) return;
+    score<Queries>(queries, most);
+
+    float decays[Queries];
+    for (int i = 0; i < Queries; ++i) {
+      decays[i] = queries[i].softmax.absorb(weights_[i], visible(queries[i]));
+    }
+
+    // A weight of zero would not hide a NaN in a later row, so each query adds its own last values.
+    const std::int64_t shared = visible(queries[0]);
+    add_values<Queries>(queries, weights_, decays, 0, shared);
+    for (int i = 1; i < Queries; ++i) {
+      constexpr float kNoDecay = 1;
+      const std::int64_t own = visible(queries[i]);
+      if (own > shared) add_values<1>(queries + i, weights_ + i, &kNoDecay, shared, own);
+    }
+  }
+
+ private:
+  using Weights = float[kChunkPositions];
+
+  static constexpr int kKeyVectors = kKeyBlock / V::kLanes;
+
+  // The widest block whose sums and operands fit in the registers.
+  template <int Queries>
+  static constexpr int kWidth = Queries * 5 < V::kRegisters ? 4 : 2;
+
+  [[nodiscard]] std::int64_t visible(const Query<V>& query) const {
+    return query.visible > first_ ? lesser(query.visible - first_, kChunkPositions) : 0;
+  }
+
+  template <int Queries>
+  void score(const Query<V>* queries, std::int64_t count) {
+    constexpr std::int64_t kWide = kWidth<Queries> * V::kLanes;
+    const std::int64_t end = blocks_of(count, kKeyBlock) * kKeyBlock;
+    std::int64_t position = 0;
+    for (; position + kWide <= end; position += kWide) {
+      score_block<Queries, kWidth<Queries>>(queries, position);
+    }
+    for (; position < end; position += kKeyBlock) {
+      score_block<Queries, kKeyVectors>(queries, position);
+    }
+  }
+
+  // Meanwhile it fetches the values at the same positions.
+  template <int Queries, int Vectors>
+  void score_block(const Query<V>* queries, std::int64_t position) {
+    const std::int64_t head_size = head_size_;
+    const Element* keys = keys_ + position * head_size;
+    Prefetcher<V> ahead(values_ + position * head_size, 0);
+    Sums<V, Queries, Vectors> sums;
+    sums.clear();
+    for (std::int64_t i = 0; i < head_size; ++i, keys += kKeyBlock) {
+      ahead.fetch(Vectors * V::kLanes * sizeof(Element));
+      sums.add_products([&](int row) MLRT_INLINE { return queries[row].input[i]; },
+                        [&](int vector) MLRT_INLINE {
+                          return V::load(keys + vector / kKeyVectors * kKeyBlock * head_size +
+                                         vector % kKeyVectors * V::kLanes);
+                        });
+    }
+    const auto scale = V::splat(scale_);
+    sums.each([&](auto& sum, int row, int vector) MLRT_INLINE {
+      V::store(&weights_[row][position + vector * V::kLanes], sum * scale);
+    });
+  }
+
+  struct ValueRange {
+    const Query<V>* queries;
+    const Weights* weights;
+    const float* decays;
+    std::int64_t begin;
+    std::int64_t end;
+  };
+
+  template <int Queries>
+  void add_values(const Query<V>* queries, const Weights* weights, const float* decays,
+                  std::int64_t begin, std::int64_t end) const {
+    constexpr std::int64_t kWide = kWidth<Queries> * V::kLanes;
+    const ValueRange range{queries, weights, decays, begin, end};
+    std::int64_t column = 0;
+    for (; column + kWide <= head_size_; column += kWide) {
+      add_value_block<Queries, kWidth<Queries>>(range, column, kWide);
+    }
+    for (; column < head_size_; column += V::kLanes) {
+      add_value_block<Queries, 1>(range, column, head_size_ - column);
+    }
+  }
+
+  // Meanwhile it fetches a like share of the next chunk's keys.
+  template <int Queries, int Vectors>
+  void add_value_block(const ValueRange& range, std::int64_t column, std::int64_t columns) const {
+    const std::int64_t head_size = head_size_;
+    const std::int64_t lanes = Vectors == 1 ? columns : V::kLanes;
+    const Weights* weights = range.weights;
+    Prefetcher<V> ahead(keys_, (head_size + column) * kChunkPositions * sizeof(Element));
+    Sums<V, Queries, Vectors> sums;
+    sums.each([&](auto& sum, int row, int vector) MLRT_INLINE {
+      sum = load_up_to<V>(range.queries[row].output + column + vector * V::kLanes, lanes) *
+            V::splat(range.decays[row]);
+    });
+    for (std::int64_t position = range.begin; position < range.end; ++position) {
+      ahead.fetch(Vectors * V::kLanes * sizeof(Element));
+      const Element* values = values_ + position * head_size + column;
+      sums.add_products([&](int row) MLRT_INLINE { return weights[row][position]; },
+                        [&](int vector) MLRT_INLINE {
+                          return load_up_to<V>(values + vector * V::kLanes, lanes);
+                        });
+    }
+    sums.each([&](auto& sum, int row, int vector) MLRT_INLINE {
+      store_up_to<V>(range.queries[row].output + column + vector * V::kLanes, sum, lanes);
+    });
+  }
+
+  alignas(kCacheLine) Weights weights_[kBlockRows];
+  const Element* keys_;
+  const Element* values_;
+  std::int64_t head_size_;
+  std::int64_t first_;
+  float scale_;
+};
+
+template <typename V, typename Element>
+void attend(const AttentionJob<Element>& job) {
+  Query<V> queries[kAttentionRows * kAttentionHeads];
+  std::int64_t count = 0;
+  for (std::int64_t row = 0; row < job.rows; ++row) {
+    for (std::int64_t head = 0; head < job.heads; ++head) {
+      Query<V>& query = queries[count++];
+      const std::int64_t offset = row * job.row_stride + head * job.head_size;
+      query.softmax.reset();
+      query.input = job.queries + offset;
+      query.output = job.output + offset;
+      query.visible = job.position + row + 1;
+      for (std::int64_t i = 0; i < job.head_size; ++i) query.output[i] = 0;
+    }
+  }
+
+  for (std::int64_t first = 0; first < job.position + job.rows; first += kChunkPositions) {
+    AttentionChunk<V, Element> chunk(job, first);
+    for_blocks<kBlockRows>(count, [&]<int Queries>(std::int64_t query) {
+      chunk.template attend<Queries>(queries + query);
+    });
+  }
+
+  for (const Query<V>* query = queries; query < queries + count; ++query) {
+    const auto factor = V::splat(1 / query->softmax.total());
+    for (std::int64_t i = 0; i < job.head_size; i += V::kLanes) {
+      const std::int64_t rest = job.head_size - i;
+      store_up_to<V>(query->output + i, load_up_to<V>(query->output + i, rest) * factor, rest);
+    }
+  }
+}
+
+}  // namespace M::Kernels::Simd

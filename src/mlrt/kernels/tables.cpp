@@ -1,0 +1,36 @@
+#include "mlrt/kernels/tables.hpp"
+
+#include <cmath>
+
+#include "base/half.hpp"
+#include "mlrt/kernels/layout.hpp"
+
+namespace M::Kernels {
+
+void copy_f32_entry(const void* table, std::int64_t entry, std::int64_t width, float* output) {
+  const float* panel = static_cast<const float*>(table) + entry / kPanelRows * kPanelRows * width;
+  for (std::int64_t i = 0; i < width; ++i) output[i] = panel[i * kPanelRows + entry % kPanelRows];
+}
+
+void copy_q8_entry(const void* table, std::int64_t entry, std::int64_t width, float* output) {
+  const auto* block =
+      static_cast<const Q8Block*>(table) + entry / kPanelRows * blocks_of(width, kQ8Group);
+  const std::int64_t row = entry % kPanelRows;
+  for (std::int64_t first = 0; first < width; first += kQ8Group, ++block) {
+    const float scale = Mln::f16_to_float(block->scales[row]);
+    for (std::int64_t i = 0; i < lesser(kQ8Group, width - first); ++i) {
+      const int value = block->values[i / kQ8StepInputs][row][i % kQ8StepInputs] - kQ8Bias;
+      output[first + i] = static_cast<float>(value) * scale;
+    }
+  }
+}
+
+void fill_rotary_row(const float* frequencies, std::int64_t pairs, float position, float* output) {
+  for (std::int64_t i = 0; i < pairs; ++i) {
+    const float angle = position * frequencies[i];
+    output[i] = std::cos(angle);
+    output[pairs + i] = std::sin(angle);
+  }
+}
+
+}  // namespace M::Kernels

@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/half.hpp"
+#include "kernels/harness.hpp"
+
+namespace M::Kernels {
+namespace {
+
+constexpr const char* kTypes[] = {"f32", "f16"};
+
+// The last `rows` of `position + rows` tokens attend, in the second of two layers.
+struct Shape {
+  std::int64_t rows = 1;
+  std::int64_t position = 0;
+  std::int64_t heads = 1;
+  std::int64_t kv_heads = 1;
+  std::int64_t head_size = 4;
+  float scale = 0.4F;
+
+  [[nodiscard]] std::int64_t length() const { return position + rows; }
+  [[nodiscard]] std::int64_t capacity() const { return (length() + 15) / 16 * 16; }
+  [[nodiscard]] std::int64_t cache_bytes(const std::string& type) const {
+    return 4 * kv_heads * capacity() * head_size * (type == "f16" ? 2 : 4);
+  }
+};
+
+struct Tensors {
+  Floats queries;
+  Floats keys;
+  Floats values;
+};
+
+// In double precision, on the keys and values as stored.
+std::vector<Expected> attention(const std::string& type, const Shape& shape, Tensors tensors) {
+  for (Floats* stored : {&tensors.keys, &tensors.values}) {
+    for (float& x : *stored) x = type == "f16" ? Mln::f16_to_float(Mln::float_to_f16(x)) : x;
+  }
+  const std::int64_t size = shape.head_size;
+  std::vector<Expected> expected;
+  for (std::int64_t query = 0; query < shape.rows * shape.heads; ++query) {
+    const std::int64_t first = query % shape.heads / (shape.heads / shape.kv_heads) * size;
+    const std::int64_t stride = shape.kv_heads * size;
+    std::vector<double> weights(shape.position + query / shape.heads + 1);
+    double magnitude = 0;
+    for (std::int64_t p = 0; p < std::ssize(weights); ++p) {
+      double terms = 0;
+      for (std::int64_t i = 0; i < size; ++i) {
+        const double term = double{shape.scale} * tensors.queries[query * size + i] *
+                            tensors.keys[first + p * stride + i];
+        weights[p] += term;
+        terms += std::abs(term);
+      }
+      magnitude = std::max(magnitude, terms);
+    }
+    const double largest = *std::ranges::max_element(weights);
+    double total = 0;
+    for (double& weight : weights) total += weight = std::exp(weight - largest);
+    // A score's absolute error is its weight's relative error.
+    const double error =
+        kRounding * (8 + 2 * std::sqrt(weights.size()) + magnitude * (4 + std::sqrt(size)));
+    for (std::int64_t i = 0; i < size; ++i) {
+      Expected& element = expected.emplace_back();
+      for (std::int64_t p = 0; p < std::ssize(weights); ++p) {
+        const double term = weights[p] / total * tensors.values[first + p * stride + i];
+        element.value += term;
+        element.tolerance += std::abs(term) * error;
+      }
+    }
+  }
+  return expected;
+}
+
+class Attention : public KernelTest {
+ protected:
+  Tensors tensors_for(const Shape& shape) {
+    const std::int64_t cached = shape.length() * shape.kv_heads * shape.head_size;
+    return {random(shape.rows * shape.heads * shape.head_size), random(cached), random(cached)};
+  }
+
+  // The earlier tokens, and then the new ones. The rest of the cache stays NaN.
+  void append(const std::string& type, const Shape& shape, const Tensors& tensors, Output& cache) {
+    for (const auto& [position, rows] :
+         {std::pair<std::int64_t, std::int64_t>{0, shape.position}, {shape.position, shape.rows}}) {
+      const std::int64_t first = position * shape.kv_heads * shape.head_size;
+      run("mln_cache_append_" + type,
+          CacheAppendArguments{buffer(tensors.keys, first), buffer(tensors.values, first),
+                               cache.buffer(), rows, shape.kv_heads, shape.head_size,
+                               shape.capacity(), 1, position},
+          some_tiles());
+    }
+  }
+
+  // Only `rows` of the shape's rows, from `first` on.
+  Floats attend(const std::string& type, const Shape& shape, const Tensors& tensors,
+                std::int64_t first, std::int64_t rows) {
+    Output written(shape.cache_bytes(type));
+    append(type, shape, tensors, written);
+    const Bytes cache = written.bytes();  // of the exact size, for AddressSanitizer
+    const std::int64_t width = shape.heads * shape.head_size;
+    Output output(rows * width * 4);
+    run("mln_cache_attention_" + type,
+        CacheAttentionArguments{buffer(tensors.queries, first * width), buffer(cache),
+                                output.buffer(), rows, shape.heads, shape.kv_heads, shape.head_size,
+                                shape.capacity(), 1, shape.position + first,
+                                std::bit_cast<std::int32_t>(shape.scale)},
+        some_tiles());
+    return output.floats();
+  }
+
+  void check(const Shape& shape) {
+    const Tensors tensors = tensors_for(shape);
+    for (const std::string type : kTypes) {
+      EXPECT_TRUE(
+          matches(attend(type, shape, tensors, 0, shape.rows), attention(type, shape, tensors)))
+          << type << ", " << shape.rows << " rows at " << shape.position << ", " << shape.heads
+          << "/" << shape.kv_heads << " heads of " << shape.head_size;
+    }
+  }
+};
+
+TEST_P(Attention, TakesAnyPosition) {
+  for (std::int64_t position = 0; position <= 66; ++position) check({.position = position});
+  for (const std::int64_t position : {126, 127, 128, 255, 256, 400}) {
+    check({.rows = 3, .position = position, .heads = 2});
+  }
+}
+
+TEST_P(Attention, TakesAnyNumberOfRows) {
+  for (std::int64_t rows = 0; rows <= 18; ++rows) check({.rows = rows, .position = rows % 3});
+  check({.rows = 40, .position = 105, .heads = 3});
+}
+
+TEST_P(Attention, TakesAnyHeadSize) {
+  for (std::int64_t size = 1; size <= 70; ++size) {
+    check({.rows = 1 + size % 7, .position = 2, .head_size = size});
+  }
+  check({.rows = 2, .position = 130, .heads = 3, .head_size = 136});
+}
+
+TEST_P(Attention, TakesAnyGroupingOfHeads) {
+  for (const std::int64_t kv_heads : {1, 3}) {
+    for (std::int64_t group = 1; group <= 9; ++group) {
+      for (const std::int64_t rows : {1, 17}) {
+        check({.rows = rows, .position = 1, .heads = group * kv_heads, .kv_heads = kv_heads});
+      }
+    }
+  }
+}
+
+TEST_P(Attention, TakesScoresOfAnySize) {
+  for (const float scale : {0.0F, -1.0F, 8.0F, 1000.0F}) {
+    check({.rows = 4, .position = 300, .scale = scale});
+  }
+}
+
+TEST_P(Attention, RowsDoNotDependOnTheBatchOrTheTiles) {
+  const Shape shape{.rows = 21, .position = 117, .heads = 3, .head_size = 35};
+  const std::int64_t width = shape.heads * shape.head_size;
+  const Tensors tensors = tensors_for(shape);
+  for (const std::string type : kTypes) {
+    const Floats whole = attend(type, shape, tensors, 0, shape.rows);
+    for (const std::int64_t first : {0, 9, 10, 11, 16}) {
+      for (const std::int64_t rows : {1, 5}) {
+        EXPECT_EQ(attend(type, shape, tensors, first, rows),
+                  slice(whole, first * width, rows * width))
+            << type << ", " << rows << " rows from " << first;
+      }
+    }
+  }
+}
+
+TEST_P(Attention, ANaNSpoilsOnlyTheRowsThatSeeIt) {
+  const Shape shape{.rows = 6, .position = 2};
+  const Tensors clean = tensors_for(shape);
+  for (const std::string type : kTypes) {
+    const Floats expected = attend(type, shape, clean, 0, 6);
+    for (Floats Tensors::* const member : {&Tensors::keys, &Tensors::values}) {
+      Tensors tensors = clean;
+      (tensors.*member)[(shape.position + 3) * 4] = NAN;
+      const Floats actual = attend(type, shape, tensors, 0, 6);
+      EXPECT_EQ(slice(actual, 0, 12), slice(expected, 0, 12));
+      for (const std::size_t row : {3, 4, 5}) EXPECT_TRUE(std::isnan(actual[row * 4]));
+    }
+  }
+}
+
+TEST_P(Attention, TheCacheHasOneLayoutAndOtherBytesAreLeftAlone) {
+  const Shape shape{.rows = 3, .position = 15, .kv_heads = 2, .head_size = 19};
+  const Tensors tensors = tensors_for(shape);
+  const std::int64_t part = shape.capacity() * 19;
+  std::vector<std::uint16_t> expected(8 * part, 0xffff);
+  for (std::int64_t at = 0; at < std::ssize(tensors.keys); ++at) {
+    const std::int64_t position = at / 38;
+    std::uint16_t* head = &expected[(2 + at / 19 % 2) * 2 * part];
+    head[(position / 16 * 19 + at % 19) * 16 + position % 16] = Mln::float_to_f16(tensors.keys[at]);
+    head[part + position * 19 + at % 19] = Mln::float_to_f16(tensors.values[at]);
+  }
+  Output cache(shape.cache_bytes("f16"));
+  append("f16", shape, tensors, cache);
+  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), cache.buffer().as<std::uint16_t>()));
+}
+
+// The buffers are null: a refusal touches no memory.
+TEST_P(Attention, RefusesWhatDoesNotFitTheCache) {
+  struct Case {
+    std::int64_t rows, capacity, layer, position;
+    const char* reason;
+  };
+  constexpr Case kCases[] = {
+      {1, 16, 0, -1, "the position in the KV cache is negative"},
+      {1, 16, 0, 16, "the rows do not fit in the KV cache"},
+      {17, 16, 0, 0, "the rows do not fit in the KV cache"},
+      {2, 16, 0, INT64_MAX, "the rows do not fit in the KV cache"},
+      {1, 17, 0, 0, "the capacity of the KV cache is not a multiple of 16"},
+      {1, 16, -1, 0, "a size is negative"},
+      {-1, 16, 0, 0, "a size is negative"},
+  };
+  for (const std::string type : kTypes) {
+    for (const auto& [rows, capacity, layer, position, reason] : kCases) {
+      EXPECT_EQ(refusal("mln_cache_append_" + type,
+                        CacheAppendArguments{{}, {}, {}, rows, 1, 4, capacity, layer, position}),
+                reason);
+      EXPECT_EQ(
+          refusal("mln_cache_attention_" + type,
+                  CacheAttentionArguments{{}, {}, {}, rows, 1, 1, 4, capacity, layer, position}),
+          reason);
+    }
+    for (const std::int64_t kv_heads : {0, 2, 4}) {
+      EXPECT_EQ(refusal("mln_cache_attention_" + type,
+                        CacheAttentionArguments{{}, {}, {}, 1, 3, kv_heads, 4, 16}),
+                "the query heads are not a multiple of the KV heads");
+    }
+  }
+}
+
+FOR_EACH_INSTRUCTION_SET(Attention);
+
+}  // namespace
+}  // namespace M::Kernels

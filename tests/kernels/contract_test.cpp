@@ -1,0 +1,89 @@
+// What the Compiler and the Runtime rely on: stored bytes, tilings and the choice of kernels.
+
+#include <cmath>
+#include <cstring>
+
+#include "kernels/harness.hpp"
+#include "mlrt/kernels/packing.hpp"
+#include "mlrt/kernels/primitives.hpp"
+#include "mlrt/kernels/tiling.hpp"
+#include "support/diagnostics.hpp"
+
+namespace M::Kernels {
+namespace {
+
+using Testing::Raises;
+
+TEST(Packing, F32PanelHoldsSixteenRowsForEachInput) {
+  const Bytes packed = pack("f32", {1, 2, 3, 4, 5, 6}, 2, 3);
+  Floats expected(48);
+  for (const int input : {0, 1, 2}) {
+    expected[input * 16] = 1.0F + input;
+    expected[input * 16 + 1] = 4.0F + input;
+  }
+  ASSERT_EQ(packed.size(), 192U);
+  EXPECT_EQ(std::memcmp(packed.data(), expected.data(), 192), 0);
+}
+
+TEST(Packing, Q8PanelHasTheReleasedBytes) {
+  Bytes expected(544, 128);
+  std::fill(expected.begin() + 512, expected.end(), 0);
+  const Bytes first_step{255, 127, 128, 131, 1, 130, 128, 128};
+  std::copy(first_step.begin(), first_step.end(), expected.begin());
+  expected[64] = 132;
+  expected[68] = 120;
+  expected[513] = 0x3c;  // 1.0
+  expected[515] = 0x38;  // 0.5
+  EXPECT_EQ(pack("q8", {127, -1, 0.4F, 2.6F, 4, -63.5F, 1, 0, 0, -4}, 2, 5), expected);
+  EXPECT_EQ(q8_activation_row_bytes(33), 144);
+}
+
+TEST(Packing, Q8IsOffByAtMostHalfAStep) {
+  std::mt19937 generator(1);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  for (const float size : {0.0F, 1e-9F, 1e-5F, 1e-3F, 1.0F, 8e6F}) {
+    for (int round = 0; round < 50; ++round) {
+      Floats weights(32);
+      double largest = 0;
+      for (float& weight : weights) {
+        weight = uniform(generator) * size;
+        largest = std::fmax(largest, std::abs(weight));
+      }
+      // The next f16 is at most 2^-10 larger, or 2^-24 further among the subnormal ones.
+      const double step = largest / 127 * (1 + 0x1p-10) + 0x1p-24;
+      std::vector<Expected> expected;
+      for (const float weight : weights) expected.push_back({weight, step / 2});
+      EXPECT_TRUE(matches(unpack_q8(pack("q8", weights, 1, 32), 1, 32), expected)) << size;
+    }
+  }
+}
+
+TEST(Packing, Q8RefusesAWeightThatNoScaleReaches) {
+  EXPECT_THAT([] { return pack("q8", {1, -9e6F}, 1, 2); }, Raises("E1290", "too large for `q8`"));
+}
+
+TEST(Tiling, IsAtLeastOneTileOfOneRowForAnySizes) {
+  for (const std::int64_t a : {0, 1, 7, 576, 1'000'000}) {
+    for (const std::int64_t b : {0, 1, 7, 576, 1'000'000}) {
+      for (const Tiling tiling : {matmul_tiling(a, b), attention_tiling(a, b), row_tiling(a)}) {
+        EXPECT_GE(tiling.rows_per_tile, 1);
+        EXPECT_GE(tiling.column_tiles, 1);
+      }
+    }
+    EXPECT_EQ(row_tiling(a).column_tiles, 1);
+  }
+}
+
+TEST(InstructionSets, TheBestRunsHereAndOneThatDoesNotIsRefused) {
+  EXPECT_TRUE(is_supported(InstructionSet::Reference));
+  EXPECT_EQ(standard_primitives().size(), 12U);
+  for (const InstructionSet set : {InstructionSet::Avx2, InstructionSet::Avx512Vnni}) {
+    EXPECT_EQ(is_supported(set), set <= best_instruction_set());
+    if (is_supported(set)) continue;
+    EXPECT_THAT([&] { return standard_primitives(set); },
+                Raises("E3590", std::string(name_of(set))));
+  }
+}
+
+}  // namespace
+}  // namespace M::Kernels

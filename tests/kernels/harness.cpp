@@ -1,0 +1,137 @@
+#include "kernels/harness.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/half.hpp"
+#include "mlrt/kernels/dispatch.hpp"
+#include "mlrt/kernels/packing.hpp"
+#include "mlrt/kernels/primitives.hpp"
+
+namespace M::Kernels {
+
+namespace EmulatedAvx512 {
+extern const MatMulKernels kMatMul;
+extern const AttentionKernels kAttention;
+extern const RowKernels kRows;
+constexpr KernelSet kKernels{&kMatMul, &kAttention, &kRows};
+}  // namespace EmulatedAvx512
+
+namespace {
+
+// Not a multiple of a vector, so that no kernel can rely on alignment.
+constexpr std::int64_t kGuardBytes = 260;
+// NaN as f32 and as f16.
+constexpr std::uint8_t kUnwritten = 0xff;
+constexpr std::uint8_t kGuard = 0xa5;
+
+}  // namespace
+
+Output::Output(std::int64_t bytes) : memory_(bytes + 2 * kGuardBytes, kGuard) {
+  std::memset(&memory_[kGuardBytes], kUnwritten, bytes);
+}
+
+Output::~Output() {
+  const Bytes guard(kGuardBytes, kGuard);
+  EXPECT_EQ(Bytes(memory_.begin(), memory_.begin() + kGuardBytes), guard) << "written before";
+  EXPECT_EQ(Bytes(memory_.end() - kGuardBytes, memory_.end()), guard) << "written after";
+}
+
+KernelBuffer Output::buffer() {
+  return {memory_.data(), kGuardBytes};
+}
+
+Bytes Output::bytes() const {
+  return {memory_.begin() + kGuardBytes, memory_.end() - kGuardBytes};
+}
+
+Floats Output::floats() const {
+  const auto* first = reinterpret_cast<const float*>(&memory_[kGuardBytes]);
+  return {first, first + (memory_.size() - 2 * kGuardBytes) / sizeof(float)};
+}
+
+testing::AssertionResult matches(const Floats& actual, const std::vector<Expected>& expected) {
+  if (actual.size() != expected.size()) return testing::AssertionFailure() << "sizes differ";
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (!(std::abs(actual[i] - expected[i].value) <= expected[i].tolerance)) {
+      return testing::AssertionFailure() << "element " << i << " is " << actual[i] << ", not "
+                                         << expected[i].value << " +- " << expected[i].tolerance;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+Floats slice(const Floats& values, std::int64_t first, std::int64_t count) {
+  return {values.begin() + first, values.begin() + first + count};
+}
+
+Bytes pack(const std::string& encoding, const Floats& weights, std::int64_t outputs,
+           std::int64_t inputs) {
+  const bool q8 = encoding == "q8";
+  const std::int64_t panel_bytes = q8 ? q8_panel_bytes(inputs) : f32_panel_bytes(inputs);
+  Bytes packed(blocks_of(outputs, kPanelRows) * panel_bytes, kUnwritten);
+  for (std::int64_t row = 0; row < outputs; row += kPanelRows) {
+    (q8 ? pack_q8_panel : pack_f32_panel)(
+        std::span(weights).subspan(row * inputs, lesser(kPanelRows, outputs - row) * inputs),
+        inputs, std::span(packed).subspan(row / kPanelRows * panel_bytes, panel_bytes));
+  }
+  return packed;
+}
+
+Floats unpack_q8(const Bytes& packed, std::int64_t outputs, std::int64_t inputs) {
+  Floats weights;
+  for (std::int64_t row = 0; row < outputs; ++row) {
+    for (std::int64_t i = 0; i < inputs; ++i) {
+      const std::uint8_t* block = &packed[(row / 16 * ((inputs + 31) / 32) + i / 32) * 544];
+      const std::uint8_t* scale = block + 512 + row % 16 * 2;
+      const int value = block[i % 32 / 4 * 64 + row % 16 * 4 + i % 4] - 128;
+      weights.push_back(static_cast<float>(value) * Mln::f16_to_float(scale[0] | scale[1] << 8));
+    }
+  }
+  return weights;
+}
+
+void KernelTest::SetUp() {
+  scratch_.resize(kKernelScratchBytes / sizeof(Line));
+  std::memset(scratch_.data(), kUnwritten, kKernelScratchBytes);
+  if (GetParam() == "emulated_avx512") {
+    primitives_ = primitives_of(EmulatedAvx512::kKernels);
+    return;
+  }
+  const InstructionSet set = GetParam() == "avx512" ? InstructionSet::Avx512Vnni
+                             : GetParam() == "avx2" ? InstructionSet::Avx2
+                                                    : InstructionSet::Reference;
+  if (!is_supported(set)) GTEST_SKIP() << "this CPU lacks " << name_of(set);
+  primitives_ = standard_primitives(set);
+}
+
+std::string KernelTest::run_tile(const std::string& name, void* arguments) {
+  for (const KernelPrimitive& primitive : primitives_) {
+    if (primitive.name != name) continue;
+    KernelContext context{scratch_.data(), primitive.user_data, nullptr};
+    return primitive.function(arguments, &context, nullptr) == 0 ? "" : context.error;
+  }
+  return "no such primitive";
+}
+
+std::string KernelTest::run_tiles(const std::string& name, void* arguments, KernelTile& tile,
+                                  std::int64_t tiles) {
+  for (tile = {tiles - 1, tiles}; tile.index >= 0; --tile.index) {
+    if (std::string reason = run_tile(name, arguments); !reason.empty()) return reason;
+  }
+  return "";
+}
+
+Floats KernelTest::random(std::int64_t count, float deviation) {
+  std::normal_distribution<float> normal(0, deviation);
+  Floats values(count);
+  for (float& value : values) value = normal(generator_);
+  return values;
+}
+
+std::int64_t KernelTest::some_tiles() {
+  constexpr std::int64_t kCounts[] = {1, 2, 3, 5, 8, 67};
+  return kCounts[generator_() % std::size(kCounts)];
+}
+
+}  // namespace M::Kernels

@@ -1,0 +1,197 @@
+#include <cmath>
+#include <limits>
+
+#include "kernels/harness.hpp"
+#include "mlrt/kernels/packing.hpp"
+#include "mlrt/kernels/tiling.hpp"
+
+namespace M::Kernels {
+namespace {
+
+constexpr const char* kEncodings[] = {"f32", "q8"};
+
+struct Shape {
+  std::int64_t rows;
+  std::int64_t outputs;
+  std::int64_t inputs;
+};
+
+class MatMul : public KernelTest {
+ protected:
+  Floats multiply(const std::string& encoding, const Floats& input, const Bytes& weights,
+                  Shape shape, std::int64_t tiles = 1) {
+    const auto [rows, outputs, inputs] = shape;
+    Output quantized(rows * q8_activation_row_bytes(inputs));
+    Output output(rows * outputs * 4);
+    KernelBuffer source = buffer(input);
+    if (encoding == "q8") {
+      run("mln_quantize_q8", QuantizeArguments{source, quantized.buffer(), rows, inputs}, tiles);
+      source = quantized.buffer();
+    }
+    run("mln_matmul_" + encoding,
+        MatMulArguments{source, buffer(weights), output.buffer(), rows, outputs, inputs}, tiles);
+    return output.floats();
+  }
+
+  // In double precision, on the weights as stored. A quantized activation is off by half a step.
+  static std::vector<Expected> product(const Floats& input, const Floats& weights, Shape shape,
+                                       bool quantized) {
+    const auto [rows, outputs, inputs] = shape;
+    const double steps = GetParam().ends_with("avx512") ? 127 : 32767;
+    std::vector<double> errors(input.size());
+    for (std::int64_t i = 0; i < rows * inputs; ++i) {
+      const std::int64_t first = i - i % inputs % kQ8Group;
+      const std::int64_t count = std::min(kQ8Group, inputs - first % inputs);
+      double largest = 0;
+      for (std::int64_t k = first; quantized && k < first + count; ++k) {
+        largest = std::fmax(largest, std::fabs(input[k]));
+      }
+      errors[i] =
+          largest / steps / 2 + std::fabs(input[i]) * kRounding * (4 + 2 * std::sqrt(inputs));
+    }
+    std::vector<Expected> expected(rows * outputs);
+    for (std::int64_t i = 0; i < rows * outputs; ++i) {
+      const float* x = input.data() + i / outputs * inputs;
+      const double* error = errors.data() + i / outputs * inputs;
+      const float* w = weights.data() + i % outputs * inputs;
+      for (std::int64_t k = 0; k < inputs; ++k) {
+        expected[i].value += double{x[k]} * w[k];
+        expected[i].tolerance += error[k] * __builtin_fabs(w[k]);
+      }
+    }
+    return expected;
+  }
+
+  void check(Shape shape, const Floats& input, const Floats& weights) {
+    for (const std::string encoding : kEncodings) {
+      const bool q8 = encoding == "q8";
+      const Bytes packed = pack(encoding, weights, shape.outputs, shape.inputs);
+      const Floats stored = q8 ? unpack_q8(packed, shape.outputs, shape.inputs) : weights;
+      EXPECT_TRUE(matches(multiply(encoding, input, packed, shape, some_tiles()),
+                          product(input, stored, shape, q8)))
+          << encoding << " " << shape.rows << "x" << shape.outputs << "x" << shape.inputs;
+    }
+  }
+
+  void check(Shape shape) {
+    check(shape, random(shape.rows * shape.inputs), random(shape.outputs * shape.inputs));
+  }
+};
+
+TEST_P(MatMul, TakesAnyNumberOfRows) {
+  for (std::int64_t rows = 0; rows <= 20; ++rows) check({rows, 35, 40});
+  for (const std::int64_t rows : {127, 128, 129, 257}) check({rows, 33, 9});
+}
+
+TEST_P(MatMul, TakesAnyNumberOfOutputs) {
+  for (std::int64_t outputs = 0; outputs <= 66; ++outputs) {
+    for (const std::int64_t rows : {1, 10}) check({rows, outputs, 6});
+  }
+}
+
+TEST_P(MatMul, TakesAnyNumberOfInputs) {
+  for (std::int64_t inputs = 0; inputs <= 66; ++inputs) {
+    for (const std::int64_t rows : {1, 10}) check({rows, 3, inputs});
+  }
+  for (const std::int64_t inputs : {576, 577, 1190}) check({11, 17, inputs});
+}
+
+TEST_P(MatMul, TakesAPanelLargerThanTheScratchMemory) {
+  check({9, 1, 40'000});
+}
+
+// Small whole numbers quantize and sum without error, so one misplaced product shows.
+TEST_P(MatMul, IsExactOnWholeNumbers) {
+  const Shape shape{13, 35, 700};
+  const float steps = GetParam().ends_with("avx512") ? 127 : 32767;
+  Floats input = random(shape.rows * shape.inputs, 9);
+  Floats weights = random(shape.outputs * shape.inputs, 9);
+  // Each group gets a scale of 1 from an element that meets a zero.
+  for (std::int64_t i = 0; i < std::ssize(weights); ++i) {
+    const std::int64_t k = i % shape.inputs % kQ8Group;
+    weights[i] = k == 0 ? 127 : k == 1 ? 0 : std::round(weights[i]);
+    if (i < std::ssize(input)) input[i] = k == 0 ? 0 : k == 1 ? steps : std::round(input[i]);
+  }
+  std::vector<Expected> expected = product(input, weights, shape, false);
+  for (Expected& element : expected) element.tolerance = 0;
+  for (const std::string encoding : kEncodings) {
+    const Bytes packed = pack(encoding, weights, shape.outputs, shape.inputs);
+    EXPECT_TRUE(matches(multiply(encoding, input, packed, shape), expected)) << encoding;
+  }
+}
+
+TEST_P(MatMul, DoesNotSaturateWhenEveryValueIsTheLargest) {
+  for (const std::int64_t rows : {1, 10}) {
+    for (const float x : {-3.0F, 3.0F}) {
+      for (const float w : {-127.0F, 127.0F}) {
+        check({rows, 16, 64}, Floats(rows * 64, x), Floats(1024, w));
+      }
+    }
+  }
+}
+
+TEST_P(MatMul, AnOutlierCoarsensOnlyItsOwnGroup) {
+  Floats input = random(96, 1e-3F);
+  Floats weights = random(96);
+  input[40] = 1e6F;
+  std::fill_n(&weights[32], 32, 0.0F);
+  check({1, 1, 96}, input, weights);
+}
+
+TEST_P(MatMul, RowsDoNotDependOnTheBatchOrTheTiles) {
+  const Shape shape{23, 35, 610};
+  const Floats input = random(shape.rows * shape.inputs);
+  const Tiling tiling = matmul_tiling(shape.outputs, shape.inputs);
+  for (const std::string encoding : kEncodings) {
+    const Bytes weights =
+        pack(encoding, random(shape.outputs * shape.inputs), shape.outputs, shape.inputs);
+    const Floats whole = multiply(encoding, input, weights, shape, tiling.column_tiles);
+    for (const std::int64_t rows : {1, 2, 3, 4, 5, 9}) {
+      EXPECT_EQ(multiply(encoding, slice(input, rows * shape.inputs, rows * shape.inputs), weights,
+                         {rows, shape.outputs, shape.inputs}, some_tiles()),
+                slice(whole, rows * shape.outputs, rows * shape.outputs))
+          << encoding << " " << rows;
+    }
+  }
+}
+
+TEST_P(MatMul, ANonFiniteActivationSpoilsOnlyItsOwnRow) {
+  using Limits = std::numeric_limits<float>;
+  const Bytes weights = pack("q8", random(40), 1, 40);
+  for (const std::int64_t rows : {2, 10}) {
+    const Floats clean = random(rows * 40);
+    const Floats expected = multiply("q8", clean, weights, {rows, 1, 40});
+    for (const float bad : {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()}) {
+      for (std::int64_t place = 0; place < 40; place += 3) {
+        Floats input = clean;
+        input[place] = bad;
+        const Floats actual = multiply("q8", input, weights, {rows, 1, 40});
+        EXPECT_TRUE(std::isnan(actual[0])) << bad << " at " << place;
+        EXPECT_EQ(slice(actual, 1, rows - 1), slice(expected, 1, rows - 1));
+      }
+    }
+  }
+}
+
+TEST_P(MatMul, TakesActivationsOfAnyFiniteSize) {
+  const Floats weights = random(32, 0.01F);
+  for (const float size : {1e-28F, 1e37F}) check({1, 1, 32}, random(32, size), weights);
+  for (const float tiny : {0.0F, 1e-44F, 1e-37F}) {
+    const Floats result = multiply("q8", Floats(32, tiny), pack("q8", weights, 1, 32), {1, 1, 32});
+    EXPECT_EQ(result, Floats{0});
+  }
+}
+
+TEST_P(MatMul, RefusesNegativeSizesAndTilesThatDoNotExist) {
+  EXPECT_EQ(refusal("mln_quantize_q8", QuantizeArguments{.rows = -1}), "a size is negative");
+  EXPECT_EQ(refusal("mln_matmul_q8", MatMulArguments{.outputs = -1}), "a size is negative");
+  for (const KernelTile tile : {KernelTile{0, 0}, KernelTile{2, 2}, KernelTile{-1, 2}}) {
+    MatMulArguments call{.tile = tile};
+    EXPECT_EQ(run_tile("mln_matmul_f32", &call), "the tile index is out of range");
+  }
+}
+
+FOR_EACH_INSTRUCTION_SET(MatMul);
+
+}  // namespace
+}  // namespace M::Kernels
