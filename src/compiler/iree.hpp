@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace Mln::Compiler {
+
+/// The IREE flags of a graph: ours, each replaced by a policy's of the same key, and the rest of
+/// the policy's.
+[[nodiscard]] std::vector<std::string> iree_flags(std::map<std::string, std::string> from_policy);
+
+struct IreeJob {
+  std::string compiler;
+  std::string mlir_path;
+  std::vector<std::string> flags;
+  std::string cpu_level;
+  std::string output_path;
+};
+
+/// Runs the IREE compiler, and checks that GraphRT can load what it made.
+///
+/// Throws E304, with IREE's own words, if it fails.
+void run_iree(const IreeJob& job);
+
+}  // namespace Mln::Compiler

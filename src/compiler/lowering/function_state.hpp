@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include <mln/sdk/functional/source.hpp>
+
+#include "compiler/lowering/module_state.hpp"
+#include "compiler/mlir/tensors.hpp"
+
+namespace Mln::Compiler {
+
+/// The dtype that a value has at run time. An open one is the policy's, which is always f32.
+[[nodiscard]] inline DType dtype_of(const Sdk::Tensor& x) {
+  return x.dtype.value_or(DType::Float32);
+}
+
+/// Throws E2020: `operation` is valid, but the Compiler cannot lower it as it is.
+[[noreturn]] void refuse(const Sdk::Operation& operation, std::string_view reason);
+
+/// The MLIR function that is being written, and the MLIR value of each graph value so far.
+///
+/// An `Int32` scalar is kept as a plain integer where it can be. The VM computes with those, so a
+/// position or a size reaches a dispatch without a read-back from the device.
+class FunctionState {
+ public:
+  explicit FunctionState(ModuleState& module) : module_(&module) {}
+
+  [[nodiscard]] Mlir::Block& block() { return block_; }
+
+  void define(const Sdk::Operation& operation, Mlir::TensorValue value, std::size_t result = 0);
+  void define_integer(const Sdk::Operation& operation, Mlir::Ssa value);
+
+  /// `x` as a tensor. A weight is loaded only here, since a primitive may want it packed instead.
+  Mlir::TensorValue tensor(const Sdk::Tensor& x) { return tensor(x, dtype_of(x)); }
+  /// Converted to `dtype`, if that is not what it has.
+  Mlir::TensorValue tensor(const Sdk::Tensor& x, DType dtype);
+
+  /// Whether `x` is a scalar whose `integer` costs no read-back.
+  [[nodiscard]] bool is_integer(const Sdk::Tensor& x) const;
+  /// The scalar `x`, as an `i32`.
+  Mlir::Ssa integer(const Sdk::Tensor& x);
+
+  /// How `x` would be stored for a primitive, if it is a matrix from the checkpoint.
+  [[nodiscard]] std::optional<StoredWeight> packed_matrix(const Sdk::Tensor& x,
+                                                          bool transposed) const;
+  Mlir::TensorValue load(const StoredWeight& weight) { return module_->load(block_, weight); }
+
+  std::vector<Mlir::TensorValue> call(const Mlir::PrimitiveCall& primitive) {
+    return module_->primitives().emit(block_, primitive);
+  }
+
+  /// Fail the call, naming `operation`, unless the condition holds.
+  void check(const Sdk::Operation& operation, const Mlir::Ssa& condition, std::string_view reason);
+  void check_equal(const Sdk::Operation& operation, const Mlir::Extent& a, const Mlir::Extent& b,
+                   std::string_view reason);
+
+ private:
+  Mlir::TensorValue constant(const Sdk::Functional::Const& source, DType dtype);
+
+  ModuleState* module_;
+  Mlir::Block block_{"v"};
+  std::map<std::pair<const Sdk::Operation*, std::size_t>, Mlir::TensorValue> tensors_;
+  std::map<const Sdk::Operation*, Mlir::Ssa> integers_;
+};
+
+}  // namespace Mln::Compiler

@@ -1,0 +1,129 @@
+#include "compiler/lowering/graph.hpp"
+
+#include <algorithm>
+
+#include "compiler/lowering/operations.hpp"
+#include "compiler/lowering/trace.hpp"
+#include "sdk/graph/shapes.hpp"
+
+namespace Mln::Compiler {
+namespace {
+
+using namespace Mlir;
+
+constexpr Error kNoSpecialization{2022,
+                                  "`specializations` is empty, so there is nothing to compile"};
+
+void collect_paths(const Sdk::Module& module, std::set<std::string>& paths) {
+  const std::string path = module.path();
+  paths.insert(path);
+  for (const auto& [name, weight] : module.parameters) paths.insert(path + "." + name);
+  for (const auto& [name, child] : module.modules) collect_paths(*child, paths);
+}
+
+/// Defines the inputs as the function's arguments, and returns the declaration of each.
+std::vector<std::string> declare_inputs(FunctionState& function, const Trace& trace,
+                                        Signature& signature) {
+  Block& block = function.block();
+  std::vector<std::string> declarations;
+  for (std::size_t i = 0; i < trace.inputs.size(); ++i) {
+    const Sdk::Tensor& input = trace.inputs[i];
+    const auto alias = std::ranges::find(trace.aliases, i, &Trace::Alias::input);
+    const bool is_aliased = alias != trace.aliases.end();
+    const bool by_value = Sdk::is_int32_scalar(input) && !is_aliased;
+    signature.inputs.push_back({dtype_of(input), input.shape, by_value});
+
+    const Ssa argument =
+        block.argument(by_value ? "i32" : tensor_type(input.shape, dtype_of(input)));
+    declarations.push_back(
+        message("{}: {}{}", argument, argument.type,
+                is_aliased ? message(" {{iree.abi.output = {} : index}}", alias->result) : ""));
+    if (by_value) {
+      function.define_integer(*input.def, argument);
+      continue;
+    }
+    TensorType type{{input.shape.begin(), input.shape.end()}, dtype_of(input)};
+    for (std::int64_t axis = 0; axis < std::ssize(input.shape); ++axis) {
+      if (input.shape[axis] != Sdk::Tensor::Dynamic) continue;
+      type.extents[axis] = block.emit("index", "tensor.dim {}, {} : {}", argument,
+                                      block.integer(axis), argument.type);
+    }
+    function.define(*input.def, {argument, type});
+  }
+  return declarations;
+}
+
+/// IREE would compute an aliased result straight into its input, even while that operation or
+/// another still reads it. So all results are finished first, and then copied there.
+void finish_before_overwriting(FunctionState& function, const Trace& trace,
+                               std::vector<TensorValue>& results) {
+  if (std::ranges::all_of(trace.aliases, &Trace::Alias::in_place)) return;
+  Block& block = function.block();
+  std::vector<std::size_t> copied;
+  std::vector<Ssa> values;
+  std::vector<std::string> value_types;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto alias = std::ranges::find(trace.aliases, i, &Trace::Alias::result);
+    if (alias != trace.aliases.end() && alias->in_place) continue;
+    if (alias != trace.aliases.end()) {
+      const Sdk::Tensor& input = trace.inputs[alias->input];
+      const TensorType storage = function.tensor(input).type;
+      for (std::size_t axis = 0; axis < storage.extents.size(); ++axis) {
+        function.check_equal(*input.def, storage.extents[axis], results[i].type.extents[axis],
+                             message("result {} does not fit the input that it overwrites", i));
+      }
+    }
+    copied.push_back(i);
+    values.push_back(copy(block, results[i]).ssa);
+    value_types.push_back(values.back().type);
+  }
+  values = block.emit_many(
+      value_types, message("util.optimization_barrier {} : {}", names(values), types(values)));
+  for (std::size_t i = 0; i < copied.size(); ++i) results[copied[i]].ssa = values[i];
+}
+
+std::string lower_function(ModuleState& module, const Trace& trace, const std::string& path,
+                           Signature& signature) {
+  FunctionState function(module);
+  function.block().locate(path);
+  const std::vector<std::string> inputs = declare_inputs(function, trace, signature);
+  for (const Sdk::Operation* operation : trace.operations) lower_operation(function, *operation);
+
+  function.block().locate(path);
+  std::vector<TensorValue> results;
+  for (const Sdk::Tensor& result : trace.results) {
+    results.push_back(function.tensor(result));
+    signature.results.push_back({results.back().type.dtype, results.back().type.shape()});
+  }
+  for (const Trace::Alias& alias : trace.aliases) {
+    signature.aliases.emplace_back(alias.result, alias.input);
+  }
+  finish_before_overwriting(function, trace, results);
+
+  const std::string result_types = list(results, [](const TensorValue& x) { return x.ssa.type; });
+  function.block().statement("return {} : {}",
+                             list(results, [](const TensorValue& x) { return x.ssa.name; }),
+                             result_types);
+  return message("func.func @{}({}) -> ({}) {{\n{}}}\n", signature.symbol,
+                 list(inputs, std::identity()), result_types, function.block().text());
+}
+
+}  // namespace
+
+LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies) {
+  LoweredGraph graph;
+  ModuleState module(root.name, policies);
+  std::string functions;
+  for (const std::vector<Sdk::Tensor>& specialization : root.specializations()) {
+    Signature signature{message("forward_{}", graph.signatures.size()), {}, {}, {}};
+    functions += lower_function(module, trace_graph(root, specialization), root.path(), signature);
+    graph.signatures.push_back(std::move(signature));
+  }
+  if (graph.signatures.empty()) raise(diagnostic(kNoSpecialization).with_location(root.path()));
+  graph.mlir = module.declarations() + functions;
+  graph.weights = module.weights();
+  collect_paths(root, graph.paths);
+  return graph;
+}
+
+}  // namespace Mln::Compiler

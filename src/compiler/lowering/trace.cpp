@@ -1,0 +1,130 @@
+#include "compiler/lowering/trace.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <mln/sdk/functional.hpp>
+
+#include "compiler/lowering/function_state.hpp"
+
+namespace Mln::Compiler {
+namespace {
+
+using Sdk::Operation;
+using Sdk::Tensor;
+
+constexpr Error kInvalidGraph{2021, "the graph is not valid: {}"};
+constexpr std::size_t kCacheOperand = 3;
+constexpr std::size_t kCacheResult = 1;
+
+template <typename... Args>
+void require(bool condition, const std::string& path, std::string_view reason,
+             const Args&... arguments) {
+  if (!condition)
+    raise(diagnostic(kInvalidGraph, message(reason, arguments...)).with_location(path));
+}
+
+std::vector<const Operation*> in_dependency_order(const Trace& trace) {
+  std::vector<const Operation*> order;
+  std::set<const Operation*> seen;
+  for (const Tensor& input : trace.inputs) {
+    order.push_back(input.def.get());
+    seen.insert(input.def.get());
+  }
+  // An explicit stack, because a deep model makes a long chain.
+  std::vector<std::pair<const Operation*, std::size_t>> stack;
+  const auto visit = [&](const Tensor& x) {
+    if (!seen.insert(x.def.get()).second) return;
+    require(x.def->kind() != "Input", x.def->path(),
+            "it uses an input other than those passed to this call of `graph`");
+    stack.emplace_back(x.def.get(), 0);
+  };
+  for (const Tensor& result : trace.results) {
+    visit(result);
+    while (!stack.empty()) {
+      auto& [operation, next] = stack.back();
+      if (next < operation->operands().size()) {
+        visit(operation->operands()[next++]);
+      } else {
+        order.push_back(operation);
+        stack.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+bool is_updated_cache(const Tensor& x) {
+  return x.def->kind() == "CachedAttention" && x.result == kCacheResult;
+}
+
+std::vector<Trace::Alias> checked_aliases(const Sdk::Module& root, const Trace& trace) {
+  std::vector<Trace::Alias> aliases;
+  for (const auto& pair : root.aliases()) {
+    const std::size_t result = pair.first;
+    const std::size_t input = pair.second;
+    require(result < trace.results.size() && input < trace.inputs.size(), root.path(),
+            "`aliases` pairs result {} with input {}, but there are {} results and {} inputs",
+            result, input, trace.results.size(), trace.inputs.size());
+    require(std::ranges::none_of(
+                aliases,
+                [&](const auto& other) { return other.result == result || other.input == input; }),
+            root.path(), "`aliases` has result {} or input {} twice", result, input);
+    const Tensor& made = trace.results[result];
+    const Tensor& given = trace.inputs[input];
+    require(made.shape == given.shape && dtype_of(made) == dtype_of(given), root.path(),
+            "result {} is {}{} and cannot overwrite input {}, which is {}{}", result,
+            dtype_of(made), made.shape, input, dtype_of(given), given.shape);
+    const Tensor* origin = &made;
+    while (is_updated_cache(*origin)) origin = &origin->def->operands()[kCacheOperand];
+    aliases.push_back({result, input, origin != &made && origin->def == given.def});
+  }
+  return aliases;
+}
+
+/// Attention writes into its cache. That is right only along one line from an aliased input to its
+/// result, with nothing else reading the values in between.
+void check_caches(const Trace& trace) {
+  std::map<std::pair<const Operation*, std::size_t>, std::size_t> uses;
+  for (const Operation* operation : trace.operations) {
+    for (const Tensor& x : operation->operands()) ++uses[{x.def.get(), x.result}];
+  }
+  for (const Tensor& x : trace.results) ++uses[{x.def.get(), x.result}];
+
+  std::set<const Operation*> in_line;
+  for (const Trace::Alias& alias : trace.aliases) {
+    if (!alias.in_place) continue;
+    for (const Tensor* x = &trace.results[alias.result]; is_updated_cache(*x);) {
+      const Operation* attention = x->def.get();
+      x = &attention->operands()[kCacheOperand];
+      if (uses[{x->def.get(), x->result}] == 1) in_line.insert(attention);
+    }
+  }
+  for (const Operation* operation : trace.operations) {
+    require(operation->kind() != "CachedAttention" || in_line.contains(operation),
+            operation->path(),
+            "a cache must go from an input through each CachedAttention in turn to the result "
+            "that `aliases` pairs with that input, and be used nowhere else");
+  }
+}
+
+}  // namespace
+
+Trace trace_graph(Sdk::Module& root, const std::vector<Tensor>& specialization) {
+  Trace trace;
+  for (const Tensor& type : specialization) {
+    trace.inputs.push_back(root.operations.insert<Sdk::Functional::Input>(type));
+  }
+  trace.results = root.graph(trace.inputs);
+  require(!trace.results.empty(), root.path(), "`graph` returned no result");
+  for (const Tensor& result : trace.results) {
+    require(result.def != nullptr, root.path(), "`graph` returned a tensor that nothing computes");
+  }
+  trace.operations = in_dependency_order(trace);
+  trace.aliases = checked_aliases(root, trace);
+  check_caches(trace);
+  return trace;
+}
+
+}  // namespace Mln::Compiler

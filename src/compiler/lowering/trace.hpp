@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include <mln/sdk/module.hpp>
+
+namespace Mln::Compiler {
+
+/// What a root module's `graph` built for one specialization.
+struct Trace {
+  struct Alias {
+    std::size_t result;
+    std::size_t input;
+    /// Whether the operations themselves update the input, as they do a cache. Otherwise the
+    /// result is copied into it.
+    bool in_place;
+  };
+
+  std::vector<Sdk::Tensor> inputs;
+  std::vector<Sdk::Tensor> results;
+  std::vector<Alias> aliases;
+  /// The inputs and what the results depend on, each after its operands.
+  std::vector<const Sdk::Operation*> operations;
+};
+
+/// Runs `root.graph`. Throws E2021 if its results, aliases or use of a cache are not valid.
+[[nodiscard]] Trace trace_graph(Sdk::Module& root, const std::vector<Sdk::Tensor>& specialization);
+
+}  // namespace Mln::Compiler

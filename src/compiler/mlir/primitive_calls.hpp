@@ -1,0 +1,39 @@
+#pragma once
+
+// Dispatches that call a kernel primitive by name, in the form of <mlrt/kernel_primitive.hpp>.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/mlir/tensors.hpp"
+#include "mlrt/kernels/tiling.hpp"
+
+namespace Mln::Compiler::Mlir {
+
+/// The members are in the order of the primitive's arguments.
+struct PrimitiveCall {
+  std::string name;
+  std::vector<TensorValue> inputs;
+  std::optional<TensorValue> in_place{};
+  std::optional<TensorType> output{};
+  Extent rows;
+  std::vector<Extent> scalars;
+  M::Kernels::Tiling tiling;
+};
+
+/// The primitives that a module calls.
+class PrimitiveCalls {
+ public:
+  /// Returns the updated `in_place` and the `output`, those that the call has.
+  std::vector<TensorValue> emit(Block& block, const PrimitiveCall& call);
+
+  /// The module-level executables behind the calls so far.
+  [[nodiscard]] std::string executables() const;
+
+ private:
+  std::map<std::string, std::string> executables_;
+};
+
+}  // namespace Mln::Compiler::Mlir

@@ -1,0 +1,134 @@
+#include "compiler/mlir/tensors.hpp"
+
+#include <numeric>
+
+namespace Mln::Compiler::Mlir {
+namespace {
+
+constexpr std::int64_t kInvalidArgumentStatus = 3;
+
+TensorValue uninitialized(Block& block, const TensorType& type) {
+  return {block.emit(type.string(), "tensor.empty({}) : {}", names(type.dynamic_extents()), type),
+          type};
+}
+
+std::string indexing_map(std::size_t loop_count, const std::vector<std::int64_t>& loops) {
+  const auto name = [](std::int64_t loop) { return message("d{}", loop); };
+  return message("affine_map<({}) -> ({})>", list(loop_range(loop_count), name), list(loops, name));
+}
+
+}  // namespace
+
+std::vector<std::int64_t> TensorType::shape() const {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(extents.size());
+  for (const Extent& extent : extents) sizes.push_back(extent.size);
+  return sizes;
+}
+
+std::vector<Ssa> TensorType::dynamic_extents() const {
+  std::vector<Ssa> values;
+  for (const Extent& extent : extents) {
+    if (extent.is_dynamic()) values.push_back(extent.value);
+  }
+  return values;
+}
+
+std::string TensorType::with_extents() const {
+  const std::vector<Ssa> values = dynamic_extents();
+  return values.empty() ? string() : string() + "{" + names(values) + "}";
+}
+
+Extent product(Block& block, std::span<const Extent> extents) {
+  Extent total = 1;
+  for (const Extent& extent : extents) {
+    if (!total.is_dynamic() && !extent.is_dynamic()) {
+      total = total.size * extent.size;
+    } else if (total.size == 1) {
+      total = extent;
+    } else if (extent.size != 1) {
+      total = block.apply("arith.muli", {total.index(block), extent.index(block)});
+    }
+  }
+  return total;
+}
+
+void check(Block& block, const Ssa& condition, std::string_view reason) {
+  const Ssa fine = block.integer(0, "i32");
+  const Ssa status = block.select(condition, fine, block.integer(kInvalidArgumentStatus, "i32"));
+  block.statement("util.status.check_ok {}, {}", status, quoted(reason));
+}
+
+void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason) {
+  if (a == b) return;
+  const Ssa first = a.index(block);
+  check(block, block.compare("eq", first, b.index(block)), reason);
+}
+
+TensorValue fill(Block& block, const TensorType& type, const Ssa& element) {
+  return {block.emit(type.string(), "linalg.fill ins({} : {}) outs({} : {}) -> {}", element,
+                     element.type, uninitialized(block, type).ssa, type, type),
+          type};
+}
+
+TensorValue copy(Block& block, const TensorValue& x) {
+  Block region("r");
+  const Ssa copied = region.emit(x.ssa.type, "linalg.copy ins({} : {}) outs({} : {}) -> {}", x.ssa,
+                                 x.type, uninitialized(region, x.type).ssa, x.type, x.type);
+  region.statement("flow.return {} : {}", copied, x.type);
+  return {block.emit(x.ssa.type, "flow.dispatch.region -> ({}) {{\n{}  }}", x.type.with_extents(),
+                     region.text()),
+          x.type};
+}
+
+TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents) {
+  if (extents == x.type.extents) return x;
+  const TensorType type{std::move(extents), x.type.dtype};
+  return {block.emit(type.string(), "flow.tensor.reshape {} : {} -> {}", x.ssa,
+                     x.type.with_extents(), type.with_extents()),
+          type};
+}
+
+std::vector<std::int64_t> loop_range(std::size_t count, std::size_t first) {
+  std::vector<std::int64_t> loops(count);
+  std::iota(loops.begin(), loops.end(), first);
+  return loops;
+}
+
+TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,
+                      const TensorType& result, const LoopBody& body) {
+  return folding_loop_nest(block, operands, uninitialized(block, result), 0, body);
+}
+
+TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& operands,
+                              const TensorValue& initial, std::size_t folded_loops,
+                              const LoopBody& body) {
+  const auto rank = std::ssize(initial.type.extents);
+  const std::size_t loop_count = rank + folded_loops;
+  Block inner("e");
+  std::vector<Ssa> inputs;
+  std::vector<Ssa> elements;
+  std::string maps;
+  for (const LoopOperand& operand : operands) {
+    inputs.push_back(operand.value.ssa);
+    elements.push_back(inner.argument(element_type(operand.value.type.dtype)));
+    maps += indexing_map(loop_count, operand.loops) + ", ";
+  }
+  elements.push_back(inner.argument(element_type(initial.type.dtype)));
+  maps += indexing_map(loop_count, loop_range(rank));
+  const Ssa next = body(inner, elements);
+  inner.statement("linalg.yield {} : {}", next, next.type);
+
+  const std::string iterators = list(loop_range(loop_count), [&](std::int64_t loop) {
+    return quoted(loop < rank ? "parallel" : "reduction");
+  });
+  const std::string arguments = list(elements, [](const Ssa& e) { return e.name + ": " + e.type; });
+  return {block.emit(initial.ssa.type,
+                     "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} ins({} : {}) "
+                     "outs({} : {}) {{\n  ^body({}):\n{}  }} -> {}",
+                     maps, iterators, names(inputs), types(inputs), initial.ssa, initial.type,
+                     arguments, inner.text(), initial.type),
+          initial.type};
+}
+
+}  // namespace Mln::Compiler::Mlir

@@ -1,0 +1,77 @@
+#pragma once
+
+// Tensors in MLIR, and the loops and checks that are written over them.
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "compiler/mlir/block.hpp"
+
+namespace Mln::Compiler::Mlir {
+
+/// The length of an axis: a number, or an `index` that each call computes.
+struct Extent {
+  Extent(std::int64_t fixed) : size(fixed) {}
+  Extent(Ssa computed) : size(-1), value(std::move(computed)) {}
+
+  [[nodiscard]] bool is_dynamic() const { return size < 0; }
+  [[nodiscard]] Ssa index(Block& block) const { return is_dynamic() ? value : block.integer(size); }
+  bool operator==(const Extent&) const = default;
+
+  std::int64_t size;
+  Ssa value;
+};
+
+struct TensorType {
+  std::vector<Extent> extents;
+  DType dtype = DType::Float32;
+
+  /// With -1 for a dynamic extent.
+  [[nodiscard]] std::vector<std::int64_t> shape() const;
+  [[nodiscard]] std::vector<Ssa> dynamic_extents() const;
+  [[nodiscard]] std::string string() const { return tensor_type(shape(), dtype); }
+  /// The form that the `flow` dialect wants: `tensor<?x4xf32>{%rows}`.
+  [[nodiscard]] std::string with_extents() const;
+};
+
+struct TensorValue {
+  Ssa ssa;
+  TensorType type;
+};
+
+[[nodiscard]] Extent product(Block& block, std::span<const Extent> extents);
+
+/// Fails the call with `reason` unless `condition` holds.
+void check(Block& block, const Ssa& condition, std::string_view reason);
+void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason);
+
+/// A tensor whose elements are all `element`.
+TensorValue fill(Block& block, const TensorType& type, const Ssa& element);
+/// The same elements in storage of their own, which IREE does not optimize away.
+TensorValue copy(Block& block, const TensorValue& x);
+/// The same elements, uncopied.
+TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents);
+
+/// An operand of `loop_nest`, and for each of its axes the loop that walks it.
+struct LoopOperand {
+  TensorValue value;
+  std::vector<std::int64_t> loops;
+};
+
+/// Loops 0 to `count - 1`, from `first` on.
+[[nodiscard]] std::vector<std::int64_t> loop_range(std::size_t count, std::size_t first = 0);
+
+/// Gets the current element of each operand, then that of the result, and returns the new one.
+using LoopBody = std::function<Ssa(Block&, const std::vector<Ssa>&)>;
+
+/// One loop for each axis of `result`, computing every element.
+TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,
+                      const TensorType& result, const LoopBody& body);
+
+/// One loop for each axis of `initial`, then `folded_loops` more that accumulate into it.
+TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& operands,
+                              const TensorValue& initial, std::size_t folded_loops,
+                              const LoopBody& body);
+
+}  // namespace Mln::Compiler::Mlir

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "compiler/policies.hpp"
+#include "sdk/graph/build_context.hpp"
+
+namespace Mln::Compiler {
+
+/// Serves <syn/build.hpp> to graph packages, and records what they read and pack.
+class PackageFiles final : public Syn::Build::Context {
+ public:
+  /// `models` has the folder of each `[models.<graph>]`.
+  PackageFiles(std::map<std::string, std::string> models, const Policies& policies)
+      : models_(std::move(models)), policies_(&policies) {}
+
+  std::optional<std::string> file(std::string_view graph, std::string_view name) override;
+  void asset(std::string_view name, std::string_view bytes) override;
+  std::string codec(std::string_view path) override;
+
+  /// The paths that were asked for, present or not.
+  [[nodiscard]] const std::set<std::string>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::map<std::string, std::string>& assets() const { return assets_; }
+
+ private:
+  std::map<std::string, std::string> models_;
+  const Policies* policies_;
+  std::set<std::string> inputs_;
+  std::map<std::string, std::string> assets_;
+};
+
+}  // namespace Mln::Compiler
