@@ -1,0 +1,80 @@
+#include "synps/build.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <chrono>
+
+#include "base/file_descriptor.hpp"
+#include "base/system_error.hpp"
+#include "synps/assets.hpp"
+#include "synps/entrypoints.hpp"
+#include "synps/steps/code.hpp"
+#include "synps/steps/context.hpp"
+#include "synps/steps/fetch.hpp"
+#include "synps/steps/graphs.hpp"
+#include "synps/steps/modules.hpp"
+#include "synps/steps/pack.hpp"
+#include "synps/target.hpp"
+
+namespace Synps {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Child processes inherit the lock, so those of a killed build finish before the next one starts.
+Mln::FileDescriptor lock_project(const fs::path& folder, Console& console) {
+  Mln::FileDescriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY));
+  if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (lock && errno == EWOULDBLOCK) {
+    console.status("Waiting", "for another build of this project");
+    if (::flock(lock.get(), LOCK_EX) == 0) return lock;
+  }
+  Mln::raise(kFileSystem, folder, Mln::system_error_text());
+}
+
+/// Nothing could call the orchestration of any other package.
+bool is_needed(const Target& target, const Project& project) {
+  return target.facet->domain != Domain::Orchestration || is_public(target, project);
+}
+
+}  // namespace
+
+fs::path build(const fs::path& manifest, const BuildOptions& options,
+               const Installation& installation, Console& console) {
+  const auto start = std::chrono::steady_clock::now();
+  const Project project(manifest, installation.standard_packages);
+  std::vector<Target> targets = plan_targets(project);
+  std::erase_if(targets, [&](const Target& target) { return !is_needed(target, project); });
+  const Target& entry = entry_target(project, targets);
+  const Toolchain toolchain(installation, project, options.release);
+
+  const Mln::FileDescriptor lock = lock_project(project.folder(), console);
+  Context context{installation, project, options, console};
+  Deployment deployment = project.deployment();
+  const Scheduler::TaskId fetched = schedule_fetch(context, targets, deployment);
+  std::vector<Binary> binaries;
+  binaries.reserve(targets.size());
+  for (const Target& target : targets)
+    binaries.push_back(schedule_code(context, toolchain, target));
+  Products products;
+  schedule_graphs(context, binaries, deployment, fetched, products);
+  schedule_modules(context, binaries, products);
+  context.scheduler.run(options.jobs);
+
+  products.assets = collect_assets(project, deployment, targets, products);
+  fs::path artifact = pack(context, products, public_entrypoints(project, entry, products));
+  const auto tenths = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(100);
+  console.status("Finished",
+                 message("{} ({}) in {}.{}s: {} steps executed, {} cached", project.spell(artifact),
+                         size_text(fs::file_size(artifact)), tenths / 10, tenths % 10,
+                         context.cache.executed(), context.cache.cached()));
+  return artifact;
+}
+
+void clean(const fs::path& manifest, Console& console) {
+  const Mln::FileDescriptor lock = lock_project(manifest.parent_path(), console);
+  if (fs::remove_all(manifest.parent_path() / "build") > 0) console.status("Removed", "build/");
+}
+
+}  // namespace Synps

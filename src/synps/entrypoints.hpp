@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "synps/products.hpp"
+
+namespace Synps {
+
+struct Entrypoints {
+  std::vector<Mln::Package::Entrypoint> all;
+  std::string default_name;  ///< Empty if there are several graphs to choose from.
+};
+
+/// Whether what `target` lists in ENTRYPOINTS is offered to the host: the root decides that.
+[[nodiscard]] bool is_public(const Target& target, const Project& project);
+
+/// The facet that `[entrypoint]` leads to.
+[[nodiscard]] const Target& entry_target(const Project& project,
+                                         const std::vector<Target>& targets);
+
+[[nodiscard]] Entrypoints public_entrypoints(const Project& project, const Target& entry,
+                                             const Products& products);
+
+}  // namespace Synps

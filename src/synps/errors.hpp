@@ -1,0 +1,97 @@
+#pragma once
+
+// Every failure of `synps`. The numbers are public: add new ones, and never change an old one.
+
+#include <mln/error.hpp>
+
+namespace Synps {
+
+using Mln::diagnostic;
+using Mln::Diagnostic;
+using Mln::Error;
+using Mln::message;
+
+// Resolution.
+inline constexpr Error kNoManifest{101, "there is no `synps.toml` in `{}` or any folder above it"};
+inline constexpr Error kDependencyCycle{102, "packages depend on each other in a cycle: {}"};
+inline constexpr Error kPackageNameTaken{105, "two packages are named `{}`: `{}` and `{}`"};
+inline constexpr Error kNoStandardPackage{106, "there is no standard package `{}`"};
+inline constexpr Error kNoStandardVersion{106, "the standard package `{}` has version {}, not {}"};
+inline constexpr Error kDependenciesTooDeep{107, "dependencies are nested more than {} deep"};
+
+// Toolchains.
+inline constexpr Error kUnknownLanguage{121, "there is no toolchain for the language `{}`"};
+inline constexpr Error kToolchainUnavailable{124, "the SDK lacks `{}`"};
+inline constexpr Error kNoCompiler{125, "there is no clang {} or later on PATH"};
+
+// Entrypoints.
+inline constexpr Error kNoEntrypoint{141, "the project has no entrypoint"};
+inline constexpr Error kNothingToEnter{141, "package `{}` has no facet that can be an entrypoint"};
+inline constexpr Error kDuplicateEntrypoint{142, "two entrypoints are named `{}`"};
+inline constexpr Error kNoForward{147, "{} exports no entrypoint"};
+inline constexpr Error kUnknownEntryPackage{
+    190, "`{}` is neither this package's name nor a direct dependency"};
+
+// Facets.
+inline constexpr Error kAbsentPath{151, "`{}` does not exist"};
+inline constexpr Error kWrongKindOfPath{152, "`{}` is not {}"};
+inline constexpr Error kNoSources{153, "facet `{}` of `{}` has no sources"};
+inline constexpr Error kExtendsSyntax{156, "`{}` does not have the form `alias:facet`"};
+inline constexpr Error kExtendsPackage{157, "`{}` is not a direct dependency"};
+inline constexpr Error kExtendsFacet{158, "package `{}` has no facet `{}`"};
+inline constexpr Error kExtendsDomain{159, "`{}` is in the {} domain, and this facet in {}"};
+
+// The command line.
+inline constexpr Error kUsage{168, "{}"};
+inline constexpr Error kMissingValue{169, "`{}` needs a value"};
+inline constexpr Error kUnknownOption{180, "`synps {}` has no option `{}`"};
+
+// Weights, models and assets.
+inline constexpr Error kWeightsKeys{170, "`weights` needs exactly one of `path` and `paths`"};
+inline constexpr Error kEmptyWeights{175, "`{}` is empty"};
+inline constexpr Error kUnknownGraph{176, "no package exports a graph named `{}`"};
+inline constexpr Error kNoModel{177, "{} has no model to take `{}` from"};
+inline constexpr Error kDuplicateAsset{178, "two different assets are named `{}`"};
+inline constexpr Error kCannotFetch{179, "cannot get `{}`: {}"};
+
+// The Compiler.
+inline constexpr Error kCompilerLoad{301, "cannot load the Compiler: {}"};
+inline constexpr Error kCompilerSymbol{302, "`{}` lacks the function `{}`"};
+inline constexpr Error kCompilerAbi{303, "`{}` has ABI version {}, and this `synps` needs {}"};
+inline constexpr Error kWorkerFailed{304, "the process that {} {}"};
+
+// Manifests.
+inline constexpr Error kInvalidToml{413, "the manifest is not valid TOML: {}"};
+inline constexpr Error kManifestNotFound{414, "there is no manifest at `{}`"};
+inline constexpr Error kNoDependencySource{415, "dependency `{}` needs a `path` or a `version`"};
+inline constexpr Error kInvalidHubName{415, "`{}` does not have the form `{}`"};
+inline constexpr Error kAmbiguousSource{416, "dependency `{}` has both a `path` and a `version`"};
+inline constexpr Error kUnknownDomain{417, "unknown domain `{}`"};
+inline constexpr Error kEmptyDomain{418, "`{}` describes no facet"};
+inline constexpr Error kDuplicateFacet{419, "two facets are named `{}`"};
+inline constexpr Error kUnknownKey{420, "unknown key `{}`"};
+inline constexpr Error kWrongType{421, "`{}` must be {}, not {}"};
+inline constexpr Error kMissingKey{422, "{} needs the key `{}`"};
+inline constexpr Error kInvalidValue{423, "`{}` {}"};
+inline constexpr Error kNotSupported{424, "{} is not supported yet"};
+inline constexpr Error kManifestTooLarge{425, "the manifest has {} bytes, and the limit is {}"};
+inline constexpr Error kManifestTooDeep{425, "the manifest is nested more than {} deep"};
+inline constexpr Error kUnsetEnvironment{426, "the environment variable `{}` is not set"};
+inline constexpr Error kUnknownToolchain{428, "unknown toolchain `{}`"};
+
+// Variables.
+inline constexpr Error kUnknownVariable{433, "package `{}` has no variable `{}`"};
+inline constexpr Error kVariableType{434, "variable `{}` must be {}, not {}"};
+inline constexpr Error kRequiredVariable{435, "variable `{}` of package `{}` needs a value"};
+inline constexpr Error kUnknownAlias{441, "`{}` is not a direct dependency"};
+inline constexpr Error kNoVariables{442, "package `{}` declares no variables"};
+inline constexpr Error kBelowMinimum{446, "variable `{}` is {}, below its minimum of {}"};
+inline constexpr Error kAboveMaximum{447, "variable `{}` is {}, above its maximum of {}"};
+
+// Processes and files.
+inline constexpr Error kCommandFailed{605, "cannot {}: `{}` {}"};
+inline constexpr Error kCannotStart{605, "cannot start `{}`: {}"};
+inline constexpr Error kFileSystem{609, "cannot use `{}`: {}"};
+inline constexpr Error kUnexpected{699, "unexpected failure: {}"};
+
+}  // namespace Synps

@@ -1,0 +1,98 @@
+"""Brings files of the Hugging Face Hub into its local cache, for `synps build`.
+
+Standard input is {"offline": bool, "sources": [{"repository", "revision", "file", "extras"}]}.
+A source with no file is a model: its weights and settings, and those of `extras` that it has.
+
+Each line of standard output is a JSON object about the source with the given "index": any number
+of {"done", "total"} in bytes, then {"path"} or {"error", "help"}.
+"""
+
+import contextlib
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from huggingface_hub import errors, hf_hub_download, snapshot_download
+from tqdm import tqdm
+
+MODEL_PATTERNS = ["*.safetensors", "*.json", "chat_template.jinja"]
+
+
+def report(index: int, **fields: object) -> None:
+    sys.stdout.write(json.dumps({"index": index, **fields}) + "\n")
+    sys.stdout.flush()
+
+
+def progress_bar(index: int) -> Any:
+    """The class of a progress bar that reports to `synps` and draws nothing."""
+
+    def initialize(self: Any, *arguments: Any, **options: Any) -> None:
+        options.pop("name", None)
+        tqdm.__init__(self, *arguments, **{**options, "file": io.StringIO(), "disable": False})
+
+    def display(self: Any, *_arguments: Any, **_options: Any) -> None:
+        if self.unit == "B" and self.total:
+            report(index, done=int(self.n), total=int(self.total))
+
+    return type("Progress", (tqdm,), {"__init__": initialize, "display": display})
+
+
+def fetch(index: int, source: dict[str, Any], offline: bool) -> str:
+    options: dict[str, Any] = {
+        "repo_id": source["repository"],
+        "revision": unquote(source["revision"]) or None,
+        "local_files_only": offline,
+        "tqdm_class": progress_bar(index),
+    }
+    if source["file"]:
+        return str(hf_hub_download(filename=source["file"], **options))
+    folder = Path(
+        snapshot_download(allow_patterns=MODEL_PATTERNS, ignore_patterns=["*/*"], **options)
+    )
+    if not any(folder.glob("*.safetensors")):
+        raise FileNotFoundError("no `.safetensors` file is at its top level")
+    for name in source["extras"]:
+        if not (folder / name).exists():
+            # `synps` reports a missing one, since it knows which graph wants it.
+            with contextlib.suppress(errors.EntryNotFoundError):
+                hf_hub_download(filename=name, **{**options, "revision": folder.name})
+    return str(folder)
+
+
+def explain(error: Exception, offline: bool) -> tuple[str, str]:
+    """The cause and the fix."""
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated", "accept its terms on the Hub, and set HF_TOKEN"
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return "the Hub has no such repository", "check the name; a private one needs HF_TOKEN"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "the repository has no such revision", "name a branch, a tag or a commit"
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        if offline:
+            return "it is not in the Hugging Face cache", "build once without `--offline`"
+        return (
+            f"it is not in the cache, and the Hub did not supply it: {error.__cause__ or error}",
+            "check the name and the network, or use a folder",
+        )
+    if isinstance(error, errors.EntryNotFoundError):
+        return "the repository has no such file", "check the name"
+    return str(error), ""
+
+
+def main() -> int:
+    request = json.load(sys.stdin.buffer)
+    for index, source in enumerate(request["sources"]):
+        try:
+            report(index, path=fetch(index, source, request["offline"]))
+        except Exception as error:
+            cause, fix = explain(error, request["offline"])
+            report(index, error=cause, help=fix)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace Synps {
+
+/// Where the parts of the product are. All paths are absolute.
+struct Installation {
+  /// Finds them relative to this executable, and by `MLN_ROOT` and `MLN_COMPILER_API`.
+  [[nodiscard]] static Installation locate();
+
+  std::filesystem::path synps;
+  std::filesystem::path mln;
+  std::filesystem::path libraries;
+  std::filesystem::path sdk;
+  std::filesystem::path standard_packages;
+  std::filesystem::path compiler_library;
+  std::filesystem::path iree_compile;
+  std::filesystem::path python;
+  std::filesystem::path fetch_script;
+};
+
+}  // namespace Synps

@@ -1,0 +1,157 @@
+#include "synps/manifest/facet.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "synps/manifest/source.hpp"
+#include "synps/suggestion.hpp"
+
+namespace Synps {
+namespace {
+
+namespace fs = std::filesystem;
+
+Domain read_domain(const Value& table) {
+  std::vector<std::string> names;
+  for (const Domain domain : {Domain::Graph, Domain::Orchestration, Domain::Native}) {
+    if (names.emplace_back(domain_name(domain)) == table.key) return domain;
+  }
+  if (table.key == "driver") table.key_place.fail(diagnostic(kNotSupported, "`build.driver`"));
+  table.key_place.fail(diagnostic(kUnknownDomain, table.key), suggestion(table.key, names));
+}
+
+Language read_language(const Value& toolchain) {
+  const std::string& name = toolchain.string();
+  if (name == "cpp") return Language::Cpp;
+  if (name == "c") return Language::C;
+  const std::string help = "write `cpp` or `c`";
+  if (name == "rust") toolchain.place.fail(diagnostic(kNotSupported, "Rust"), help);
+  const bool is_full_name = name.find('.') != std::string::npos;
+  toolchain.place.fail(diagnostic(is_full_name ? kUnknownToolchain : kUnknownLanguage, name), help);
+}
+
+void confine(const Value& table, const Facet& facet, std::string_view key, Domain domain) {
+  const Value* value = table.find(key);
+  if (value != nullptr && facet.domain != domain) {
+    value->reject(message("applies only to {} facets", domain_name(domain)), "remove it");
+  }
+}
+
+/// A compiler would take the next argument in place of an empty one.
+const std::string& read_argument(const Value& value) {
+  if (value.string().empty()) value.reject("has an empty string");
+  return value.text;
+}
+
+fs::path read_existing(const Value& value, const fs::path& folder, const std::string& text) {
+  fs::path path = path_in(folder, text);
+  if (!fs::exists(path)) value.place.fail(diagnostic(kAbsentPath, path));
+  return path;
+}
+
+fs::path read_search_folder(const Value& value, const fs::path& folder) {
+  if (value.string().starts_with('=')) {
+    value.place.fail(diagnostic(kNotSupported, "a path in the sysroot"), "write the whole path");
+  }
+  return read_folder(value, folder);
+}
+
+FacetSettings read_settings(const Value& table, const fs::path& folder) {
+  FacetSettings settings;
+  for (const Value& value : table.array_at("includes")) {
+    settings.includes.push_back(read_search_folder(value, folder));
+  }
+  for (const Value& value : table.array_at("library_directories")) {
+    settings.library_directories.push_back(read_search_folder(value, folder));
+  }
+  for (const Value& value : table.array_at("defines")) {
+    settings.defines.push_back(read_argument(value));
+  }
+  for (const Value& value : table.array_at("libraries")) {
+    settings.libraries.push_back(read_argument(value));
+  }
+  for (const Value& value : table.array_at("exports")) settings.exports.push_back(value.word("_"));
+  for (const Value& value : table.array_at("bundle")) {
+    const std::string& text = read_argument(value);
+    const bool is_path = text.find('/') != std::string::npos || fs::exists(folder / text);
+    settings.bundle.push_back(
+        {is_path ? read_existing(value, folder, expand(value)) : fs::path(text), value.place});
+  }
+  for (const Value& value : table.array_at("model_files")) {
+    const fs::path file = read_argument(value);
+    if (file.is_absolute() || std::find(file.begin(), file.end(), "..") != file.end()) {
+      value.reject("must stay inside the model's folder");
+    }
+    settings.model_files.push_back({value.text, value.place});
+  }
+  return settings;
+}
+
+Facet read_facet(const Value& table, Domain domain, bool is_labelled, const fs::path& folder) {
+  table.check_keys(
+      {"toolchain", "sources", "includes", "defines", "libraries", "library_directories", "exports",
+       "namespace", "bundle", "model_files", "extends"},
+      {"artifact", "uses"});
+  if (!is_word(table.key, "-_")) {
+    table.reject("is not a valid label", "use only ASCII letters, digits and `-_`");
+  }
+  Facet facet{
+      .name = table.key, .place = table.key_place, .domain = domain, .is_labelled = is_labelled};
+  confine(table, facet, "exports", Domain::Graph);
+  confine(table, facet, "namespace", Domain::Graph);
+  confine(table, facet, "bundle", Domain::Native);
+  if (const Value* toolchain = table.find("toolchain")) facet.language = read_language(*toolchain);
+  if (const Value* prefix = table.find("namespace")) facet.symbol_namespace = prefix->word("_.-");
+  if (const Value* sources = table.find("sources")) {
+    facet.sources.emplace();
+    for (const Value& value : sources->array()) {
+      facet.sources->push_back({read_existing(value, folder, read_argument(value)), value.place});
+    }
+  }
+  for (const Value& value : table.array_at("extends")) {
+    facet.extends.push_back({value.string(), value.place});
+  }
+  facet.settings = read_settings(table, folder);
+  return facet;
+}
+
+}  // namespace
+
+std::string_view domain_name(Domain domain) {
+  if (domain == Domain::Graph) return "graph";
+  return domain == Domain::Orchestration ? "orchestration" : "native";
+}
+
+fs::path read_folder(const Value& value, const fs::path& folder) {
+  fs::path path = read_existing(value, folder, expand(value));
+  if (!fs::is_directory(path)) value.place.fail(diagnostic(kWrongKindOfPath, path, "a folder"));
+  return path;
+}
+
+std::vector<Facet> read_facets(const Value& build, const fs::path& folder) {
+  std::vector<Facet> facets;
+  for (const Value& table : build.table()) {
+    const Domain domain = read_domain(table);
+    if (table.table().empty()) {
+      table.key_place.fail(diagnostic(kEmptyDomain, table.path()), "add `toolchain = \"cpp\"`");
+    }
+    // The domain's tables are labelled facets, and its other keys make the unlabelled one.
+    const auto is_label = [](const Value& entry) { return entry.kind == Value::Kind::Table; };
+    Value unlabelled = table;
+    std::erase_if(unlabelled.members, is_label);
+    if (!unlabelled.members.empty())
+      facets.push_back(read_facet(unlabelled, domain, false, folder));
+    for (const Value& entry : table.members) {
+      if (is_label(entry)) facets.push_back(read_facet(entry, domain, true, folder));
+    }
+  }
+  std::set<std::string> names;
+  for (const Facet& facet : facets) {
+    if (!names.insert(facet.name).second) {
+      facet.place.fail(diagnostic(kDuplicateFacet, facet.name), "give one of them another label");
+    }
+  }
+  return facets;
+}
+
+}  // namespace Synps

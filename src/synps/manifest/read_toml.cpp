@@ -1,0 +1,132 @@
+// The one file that sees toml++.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include <toml++/toml.h>
+
+#include "base/mapped_file.hpp"
+#include "synps/manifest/value.hpp"
+
+namespace Synps {
+namespace {
+
+constexpr std::size_t kMaxBytes = 4 << 20;
+constexpr int kMaxNesting = 64;
+
+using File = std::shared_ptr<const SourceFile>;
+
+/// The offset of the last character of the string that opens at `start`.
+std::size_t string_end(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  const std::string triple(3, quote);
+  const std::string closing = text.substr(start).starts_with(triple) ? triple : triple.substr(2);
+  for (std::size_t i = start + closing.size(); i < text.size(); ++i) {
+    if (text[i] == '\\' && quote == '"') {
+      ++i;
+    } else if (text.substr(i).starts_with(closing)) {
+      return std::min(text.find_first_not_of(quote, i), text.size()) - 1;
+    }
+  }
+  return text.size();
+}
+
+/// toml++ recurses once for each part of a dotted key, with no limit, so those are counted first.
+void check_nesting(const File& file) {
+  const std::string_view text = file->text;
+  int dots = 0;
+  int brackets = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"' || c == '\'') i = string_end(text, i);
+    if (c == '#') i = std::min(text.find('\n', i), text.size()) - 1;
+    if (c == '.') ++dots;
+    if (c == '\n' || c == '=' || c == ',') dots = 0;
+    if (c == '[' || c == '{') ++brackets;
+    if (c == ']' || c == '}') --brackets;
+    if (std::max(dots, brackets) > kMaxNesting) {
+      const auto line = static_cast<std::size_t>(std::ranges::count(text.substr(0, i), '\n')) + 1;
+      Place{file, line}.fail(diagnostic(kManifestTooDeep, kMaxNesting));
+    }
+  }
+}
+
+Place place_of(const File& file, const toml::source_region& region) {
+  return {file, std::max<std::size_t>(region.begin.line, 1),
+          std::max<std::size_t>(region.begin.column, 1)};
+}
+
+std::string float_text(double number) {
+  std::array<char, 32> digits{};
+  std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+/// Fills in `value`, which already has its key.
+void convert(const toml::node& node, const File& file, int depth, Value& value) {
+  value.place = place_of(file, node.source());
+  if (depth > kMaxNesting) value.place.fail(diagnostic(kManifestTooDeep, kMaxNesting));
+  if (const auto* table = node.as_table()) {
+    const auto owner = std::make_shared<const std::string>(value.path());
+    for (const auto& [key, member] : *table) {
+      value.members.push_back({.key = std::string(key.str()),
+                               .owner = owner,
+                               .key_place = place_of(file, key.source())});
+      convert(member, file, depth + 1, value.members.back());
+    }
+    std::ranges::sort(value.members, {}, [](const Value& member) {
+      return std::pair(member.key_place.line, member.key_place.column);
+    });
+  } else if (const auto* array = node.as_array()) {
+    value.kind = Value::Kind::Array;
+    for (const toml::node& element : *array) {
+      value.members.push_back(
+          {.key = value.key, .owner = value.owner, .key_place = value.key_place});
+      convert(element, file, depth + 1, value.members.back());
+    }
+  } else if (const auto* string = node.as_string()) {
+    value.kind = Value::Kind::String;
+    value.text = string->get();
+  } else if (const auto* integer = node.as_integer()) {
+    value.kind = Value::Kind::Integer;
+    value.whole = integer->get();
+    value.real = static_cast<double>(value.whole);
+    value.text = std::to_string(value.whole);
+  } else if (const auto* real = node.as_floating_point()) {
+    value.kind = Value::Kind::Float;
+    value.real = real->get();
+    value.text = float_text(value.real);
+  } else if (const auto* boolean = node.as_boolean()) {
+    value.kind = Value::Kind::Boolean;
+    value.whole = boolean->get() ? 1 : 0;
+    value.text = boolean->get() ? "true" : "false";
+  } else {
+    value.kind = Value::Kind::Date;
+  }
+}
+
+}  // namespace
+
+Value read_toml(const std::filesystem::path& path, std::string name) {
+  const Mln::MappedFile mapping(path);
+  if (mapping.text().size() > kMaxBytes) {
+    Mln::raise(diagnostic(kManifestTooLarge, mapping.text().size(), kMaxBytes).with_location(name));
+  }
+  const File file =
+      std::make_shared<const SourceFile>(SourceFile{std::move(name), std::string(mapping.text())});
+  check_nesting(file);
+  try {
+    Value root;
+    convert(toml::parse(file->text), file, 0, root);
+    return root;
+  } catch (const toml::parse_error& error) {
+    const bool is_encoding = error.description().find("utf-8") != std::string_view::npos;
+    place_of(file, error.source())
+        .fail(diagnostic(kInvalidToml, error.description()),
+              is_encoding ? "save the file as UTF-8" : "");
+  }
+}
+
+}  // namespace Synps

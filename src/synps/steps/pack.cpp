@@ -1,0 +1,97 @@
+#include "synps/steps/pack.hpp"
+
+#include <utility>
+
+namespace Synps {
+namespace {
+
+namespace fs = std::filesystem;
+using Mln::Package::Payload;
+
+/// Fills a Builder, and lists in a Step all that goes into it.
+class Packer {
+ public:
+  Packer(const Manifest& root, Step& step) : builder_(root.name, root.version), step_(step) {
+    note({root.name, root.version});
+  }
+
+  void add(const BuiltGraph& built) {
+    Mln::Package::Graph graph = built.graph;
+    for (std::size_t i = 0; i < graph.modules.size(); ++i) {
+      graph.modules[i].bytecode = payload(built.bytecode[i]);
+    }
+    graph.weights = payload(built.weights);
+    step_.inputs.insert(step_.inputs.end(), built.descriptions.begin(), built.descriptions.end());
+    builder_.add_graph(std::move(graph));
+  }
+
+  void add(const BuiltModule& module) {
+    if (module.target->facet->domain == Domain::Orchestration) {
+      builder_.add_wasm({module.target->id(), payload(module.code), payload(module.precompiled)});
+      return;
+    }
+    Mln::Package::Provider provider{module.target->id(), payload(module.code)};
+    for (const fs::path& library : module.bundled) {
+      provider.bundled.push_back({library.filename(), payload(library)});
+    }
+    builder_.add_provider(std::move(provider));
+  }
+
+  void add(const Asset& asset) {
+    note({asset.name});
+    builder_.add_asset(asset.name, payload(asset.file));
+  }
+
+  void add(const Entrypoints& entrypoints) {
+    for (const Mln::Package::Entrypoint& entrypoint : entrypoints.all) {
+      note({entrypoint.name, entrypoint.module, entrypoint.symbol});
+      builder_.add_entrypoint(entrypoint);
+    }
+    note({entrypoints.default_name});
+    builder_.set_default_entrypoint(entrypoints.default_name);
+  }
+
+  void write(const fs::path& artifact) const { builder_.write(artifact); }
+
+ private:
+  void note(std::initializer_list<std::string> words) {
+    step_.recipe.insert(step_.recipe.end(), words);
+  }
+  Payload payload(const fs::path& file) { return Payload::file(step_.inputs.emplace_back(file)); }
+
+  Mln::Package::Builder builder_;
+  Step& step_;
+};
+
+/// A killed build leaves one behind, which can be as large as the model.
+void remove_partial_artifacts(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".partial") fs::remove(entry);
+  }
+}
+
+}  // namespace
+
+fs::path pack(Context& context, const Products& products, const Entrypoints& entrypoints) {
+  const Manifest& root = context.project.root().manifest;
+  fs::path artifact = context.build_folder() / (root.name + ".mln");
+  Step step{context.step_folder("pack"),
+            {},
+            {context.installation.synps, context.installation.libraries / "libmln_runtime.so"},
+            {artifact}};
+  Packer packer(root, step);
+  for (const BuiltGraph& graph : products.graphs) packer.add(graph);
+  for (const BuiltModule& module : products.modules) packer.add(module);
+  for (const Asset& asset : products.assets) packer.add(asset);
+  packer.add(entrypoints);
+  step.action = [&] {
+    const Console::Activity activity(context.console, artifact.filename());
+    remove_partial_artifacts(context.build_folder());
+    packer.write(artifact);
+    return Paths{};
+  };
+  context.cache.run(step);
+  return artifact;
+}
+
+}  // namespace Synps

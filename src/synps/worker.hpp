@@ -1,0 +1,25 @@
+#pragma once
+
+// The child process in which `synps` runs the Compiler and the code of packages, so that a crash
+// there becomes a diagnostic. It reads one request from standard input, and writes the events of
+// <syn/compiler_api.h> to standard output.
+//
+// Beside the Compiler's commands it has two of its own, in which a provider is {"name", "code",
+// "bundled": [path]} and a Wasm module {"name", "code", "precompiled"}:
+//   "precompile": "wasm" is one module, whose file "precompiled" it writes.
+//   "exports":    "wasm" and "providers" are arrays. `result.json` in the folder "output" maps each
+//                 name to {"object_name", "methods"}.
+
+#include <string_view>
+
+#include "synps/installation.hpp"
+
+namespace Synps {
+
+/// The argument that makes `synps` a worker.
+inline constexpr std::string_view kWorkerCommand = "internal-worker";
+
+/// Returns the exit status.
+[[nodiscard]] int run_worker(const Installation& installation);
+
+}  // namespace Synps
