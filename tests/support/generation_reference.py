@@ -55,3 +55,18 @@ def uniforms(seed):
         bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
         yield ((bits ^ bits >> 31) >> 11) / 2**53
+
+
+def generate(model, prompt, count, *, stop=(), seed=0, temperature=0, **sampling):
+    """Up to `count` ids after the ids `prompt`, from a LlamaReference."""
+    model.reset()
+    generated, pending = [], prompt
+    for uniform in itertools.islice(uniforms(seed), count):
+        logits = model.forward(pending)[-1]
+        seen = prompt + generated
+        token = pick(probabilities(logits, temperature=temperature, seen=seen, **sampling), uniform)
+        if token in stop:
+            break
+        generated.append(token)
+        pending = [token]
+    return generated

@@ -1,0 +1,133 @@
+"""Builds examples/chat with any model, and talks to the result in one Session.
+
+Import the fixture `chat_project` into a conftest.py. All who do share one project, whose C++ is
+compiled once.
+"""
+
+import functools
+import shutil
+import struct
+import subprocess
+from dataclasses import dataclass, field
+from json import dumps
+
+import pytest
+
+from support.project import BUILD, Project, output_of
+
+
+class ChatProject:
+    def __init__(self, parent):
+        self._parent = parent
+        self._project = Project.from_example("chat", parent)
+        self._manifest = (self._project.folder / "synps.toml").read_text()
+        self._artifacts = {}
+
+    def synps_build(self, model=None, *, format="q8", settings="", source=None):
+        """Runs the build, and returns the finished process.
+
+        `model` is a folder or an `hf://` name, or None for the example's own. `settings` is added
+        to the manifest, and `source` replaces the example's C++.
+        """
+        manifest = self._manifest.replace('format = "q8"', f'format = "{format}"')
+        self._project.write("synps.toml", f"{manifest}\n{settings}")
+        example = self._project.folder / "src" / "chat.cpp"
+        original = example.read_text()
+        if source is not None:
+            example.write_text(source)
+        try:
+            return self._project.synps("build", env={"MODEL": model or ""})
+        finally:
+            if source is not None:
+                example.write_text(original)
+
+    def build(self, model=None, **options):
+        """Likewise, once for the same arguments. Returns an artifact, alone in its folder."""
+        key = (str(model), *sorted(options.items()))
+        if key not in self._artifacts:
+            output_of(self.synps_build(model, **options))
+            folder = self._parent / f"artifact-{len(self._artifacts)}"
+            folder.mkdir()
+            self._artifacts[key] = folder / "chat.mln"
+            shutil.copy(self._project.folder / "build" / "chat.mln", folder)
+        return self._artifacts[key]
+
+
+@functools.cache
+def _shared_project(tmp_path_factory):
+    return ChatProject(tmp_path_factory.mktemp("chat"))
+
+
+@pytest.fixture(scope="session")
+def chat_project(tmp_path_factory):
+    return _shared_project(tmp_path_factory)
+
+
+@dataclass
+class Outcome:
+    chunks: list = field(default_factory=list)
+    warnings: list = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def text(self):
+        """The answer of a call that succeeded, each chunk of which was UTF-8."""
+        assert self.error is None
+        return "".join(chunk.decode() for chunk in self.chunks)
+
+
+class ChatSession:
+    """One Session, in tests/chat/session_host.cpp.
+
+    A command is the line `<name> <number> <size>`, and that many bytes. The replies are `chunk`s
+    and `warning`s, and then `done` or `error`: each the line `<kind> <size>`, and that many bytes.
+    """
+
+    def __init__(self, artifact):
+        self._host = subprocess.Popen(
+            [BUILD / "tests" / "chat_session_host", artifact],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        sizes = self._command("asset", 0, b"llama/sizes").chunks[0]
+        self._cache_bytes, self.context, _ = struct.unpack("<QII", sizes)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._host.communicate()
+        assert self._host.returncode == 0
+
+    def send(self, text=None, /, **request):
+        """Sends text or bytes as they are, or else a JSON request."""
+        text = dumps(request) if text is None else text
+        return self._command("invoke", 0, text.encode() if isinstance(text, str) else text)
+
+    def interrupt(self, how, chunks, /, **request):
+        """Sends a request, and after that many chunks does a `cancel` or a `throw`."""
+        return self._command(how, chunks, dumps(request).encode())
+
+    def cached_tokens(self):
+        """The tokens that have gone through the graph, by the package's own record."""
+        record = self._command("state", 8 + 4 * self.context, b"llama/cached-tokens").chunks[0]
+        return list(struct.unpack_from(f"<{struct.unpack_from('<I', record)[0]}i", record, 8))
+
+    def erase_cache(self):
+        """Zeroes the KV cache but not its record, so that reusing it shows in the answer."""
+        assert self._command("erase", self._cache_bytes, b"llama/cache").error is None
+
+    def _command(self, name, number, payload):
+        self._host.stdin.write(f"{name} {number} {len(payload)}\n".encode() + payload)
+        self._host.stdin.flush()
+        outcome = Outcome()
+        while True:
+            kind, size = self._host.stdout.readline().split()
+            body = self._host.stdout.read(int(size))
+            if kind == b"chunk":
+                outcome.chunks.append(body)
+            elif kind == b"warning":
+                outcome.warnings.append(body.decode())
+            else:
+                outcome.error = body.decode() if kind == b"error" else None
+                return outcome
