@@ -20,7 +20,7 @@ struct EncodeOptions {
 
   /// The user's own words, in any order. A special token that overlaps one of these ranges, even
   /// by one byte, is tokenized as ordinary text. The ranges do not split the text.
-  std::span<const ByteRange> user_text;
+  std::span<const ByteRange> user_text = {};
 };
 
 struct DecodeOptions {

@@ -1,0 +1,44 @@
+"""What cannot be tokenized right is an error that says why."""
+
+import pytest
+from tokenizer import cases
+
+
+@pytest.mark.parametrize("name", cases.REFUSED)
+def test_a_bad_or_unsupported_file(batch, name):
+    report = batch(f"refused-{name}").failure("7")
+    assert cases.REFUSED[name][1] in report
+    assert f"refused-{name}.json" in report
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"caf\xe9 au lait",
+        b"ab\x80",
+        b"\xe8\xaa\x9e\xe8\xaa",
+        b"a\xc0\xaf",
+        b"a\xe0\x80\xaf",
+        b"a\xed\xa0\x80",
+        b"a\xf4\x90\x80\x80",
+        "text".encode("utf-16"),
+    ],
+)
+def test_text_that_is_not_utf8(batch, text):
+    with pytest.raises(UnicodeDecodeError) as python:
+        text.decode()
+    assert f"not valid UTF-8 at byte {python.value.start}" in batch("plain").failure(text)
+
+
+def test_a_missing_asset(batch):
+    assert "absent.json" in batch("absent").failure()
+
+
+def test_a_pattern_that_backtracks_without_bound(batch):
+    assert "cannot split the text" in batch("backtracking").failure("a" * 100)
+
+
+@pytest.mark.full
+def test_a_text_past_the_limit(batch):
+    report = batch("plain").failure(b"a" * (2**27 + 1))
+    assert "a text of 134217729 bytes is past the limit of 128 MiB" in report
