@@ -172,7 +172,7 @@ class Runtime::Session {
   /// Passes the bytes from `offset` on to the callback of the invocation in progress.
   void emit(const Buffer& buffer, std::size_t offset = 0);
 
-  /// Makes the call in progress, if any, raise E3060: at the next dispatch, or at once inside Wasm.
+  /// Makes the call in progress, if any, raise E3500: at the next dispatch, or at once inside Wasm.
   /// Any thread may call it.
   void cancel() noexcept;
 

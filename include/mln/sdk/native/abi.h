@@ -62,8 +62,9 @@ typedef struct mln_native_host {
 
   int32_t (*session_asset)(uintptr_t session, mln_native_text name, uintptr_t* result,
                            mln_native_sink sink);
-  int32_t (*session_state)(uintptr_t session, mln_native_text name, size_t size, uintptr_t* result,
-                           mln_native_sink sink);
+  /* Unless `value` is 0, the state is set to it. */
+  int32_t (*session_state)(uintptr_t session, mln_native_text name, size_t size, uintptr_t value,
+                           uintptr_t* result, mln_native_sink sink);
   /* The result is a buffer of handles. */
   int32_t (*session_invoke)(uintptr_t session, mln_native_text path, const uintptr_t* inputs,
                             size_t count, uintptr_t* result, mln_native_sink sink);

@@ -20,12 +20,6 @@ struct Method {
 /// Adds to the methods that this module exports. Runs while the module is initialized.
 bool export_methods(std::initializer_list<Method> methods) noexcept;
 
-template <typename Type, auto Member>
-Buffer call_method(Runtime::Session& session, Buffer input) {
-  Type object{};
-  return (object.*Member)(session, std::move(input));
-}
-
 template <typename Type>
 std::string object_name() {
   if constexpr (requires(Type object) { std::string(object.name); }) {
@@ -40,7 +34,7 @@ std::string object_name() {
 #define MLN_DETAIL_PASTE(a, b) a##b
 #define MLN_DETAIL_JOIN(a, b) MLN_DETAIL_PASTE(a, b)
 
-// Each rescan expands one more method, so that 64 fit.
+// Each rescan expands one more method, and there are more than 60.
 #define MLN_DETAIL_RESCAN(...) \
   MLN_DETAIL_RESCAN16(MLN_DETAIL_RESCAN16(MLN_DETAIL_RESCAN16(__VA_ARGS__)))
 #define MLN_DETAIL_RESCAN16(...) \
@@ -50,9 +44,12 @@ std::string object_name() {
 #define MLN_DETAIL_RESCAN1(...) __VA_ARGS__
 #define MLN_DETAIL_PARENTHESES ()
 #define MLN_DETAIL_MORE_METHODS() MLN_DETAIL_METHODS
-#define MLN_DETAIL_METHODS(Type, method, ...)                              \
-  {#method, &::Mln::Sdk::Native::Detail::call_method<Type, &Type::method>, \
-   &::Mln::Sdk::Native::Detail::object_name<Type>},                        \
+#define MLN_DETAIL_METHODS(Type, method, ...)                                   \
+  {#method,                                                                     \
+   [](::Mln::Runtime::Session& session, ::Mln::Buffer input) -> ::Mln::Buffer { \
+     return Type().method(session, std::move(input));                           \
+   },                                                                           \
+   &::Mln::Sdk::Native::Detail::object_name<Type>},                             \
       __VA_OPT__(MLN_DETAIL_MORE_METHODS MLN_DETAIL_PARENTHESES(Type, __VA_ARGS__))
 
 /// Exports `Buffer Type::forward(Session&, Buffer)`, and each listed method of that signature as
