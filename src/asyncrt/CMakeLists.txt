@@ -1,0 +1,1 @@
+plex_library(asyncrt STATIC PUBLIC mln_base Threads::Threads)
