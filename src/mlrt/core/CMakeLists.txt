@@ -1,0 +1,1 @@
+plex_library(mlrt_core STATIC PUBLIC asyncrt)

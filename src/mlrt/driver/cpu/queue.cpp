@@ -1,0 +1,85 @@
+#include "mlrt/driver/cpu/queue.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "mlrt/driver/cpu/thread_state.hpp"
+#include "mlrt/driver/errors.hpp"
+
+namespace M::Cpu {
+namespace {
+
+Mln::Diagnostic describe(const TileFailure& failure) {
+  const Command& command = *failure.command;
+  if (command.executable == nullptr) {
+    return Mln::diagnostic(DriverErrors::kBadCommand,
+                           "a copy's source and target differ in length");
+  }
+  const std::string reason =
+      failure.reason != nullptr ? failure.reason : Mln::message("status {}", failure.status);
+  const auto report = failure.kernel.empty()
+                          ? Mln::diagnostic(DriverErrors::kDispatchFailed, failure.status)
+                          : Mln::diagnostic(DriverErrors::kKernelFailed, failure.kernel, reason);
+  return report.with_location(Mln::message(
+      "dispatch `{}`", command.executable->library().function_names[command.function_index]));
+}
+
+}  // namespace
+
+void CpuQueue::submit(const Submission& submission) {
+  try {
+    for (const TimePoint& wait : submission.waits) wait.timeline->wait(wait.value);
+    if (submission.commands != nullptr) {
+      run(static_cast<CpuCommandBuffer&>(*submission.commands), submission);
+    }
+  } catch (const Mln::Diagnostic& failure) {
+    for (const TimePoint& signal : submission.signals) signal.timeline->fail(failure);
+    return;
+  }
+  for (const TimePoint& signal : submission.signals) signal.timeline->signal(signal.value);
+}
+
+void CpuQueue::run(CpuCommandBuffer& commands, const Submission& submission) {
+  require_stack_for_graphs();
+  const ScopedFloatMode float_mode;
+  for (const Phase& phase : commands.prepare(submission.bindings)) {
+    run_phase(commands.commands(phase), phase.tiles, submission.cancellation);
+  }
+}
+
+void CpuQueue::run_phase(std::span<const Command> commands, std::uint32_t tiles,
+                         const Cancellation* cancellation) {
+  std::atomic<bool> has_stopped{false};
+  std::optional<TileFailure> first_failure;
+
+  const auto run_tiles = [&, commands, cancellation](std::uint32_t begin, std::uint32_t end,
+                                                     Lane& lane) {
+    for (auto command = std::ranges::upper_bound(commands, begin, {}, &Command::end_tile);
+         begin != end && !has_stopped.load(std::memory_order_relaxed); ++command) {
+      if (cancellation != nullptr && cancellation->is_requested()) {
+        has_stopped = true;
+        return;
+      }
+      const std::uint32_t stop = std::min(end, command->end_tile);
+      const auto failure =
+          lane.run(*command, begin - command->first_tile, stop - command->first_tile);
+      if (failure && !has_stopped.exchange(true)) first_failure = failure;
+      begin = stop;
+    }
+  };
+
+  if (tiles == 1) {
+    run_tiles(0, 1, caller_lane_);
+  } else {
+    pool_.parallel_for(
+        tiles, [this, run_tiles](std::uint32_t begin, std::uint32_t end, std::size_t thread) {
+          if (thread == 0) return run_tiles(begin, end, caller_lane_);
+          const ScopedFloatMode float_mode;
+          run_tiles(begin, end, worker_lanes_[thread - 1]);
+        });
+  }
+  if (first_failure) Mln::raise(describe(*first_failure));
+  if (has_stopped) Mln::raise(kCancelled);
+}
+
+}  // namespace M::Cpu

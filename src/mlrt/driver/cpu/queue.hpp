@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include <asyncrt/thread_pool.hpp>
+#include <mlrt/device.hpp>
+
+#include "mlrt/driver/cpu/lane.hpp"
+
+namespace M::Cpu {
+
+/// Runs each submission before `submit` returns. The calling thread walks the phases: it runs one
+/// of a single tile by itself, and shares a larger one with the pool.
+class CpuQueue final : public Queue {
+ public:
+  /// `worker_lanes` has a lane for each worker of `pool`; the device's queues share them.
+  CpuQueue(ThreadPool& pool, std::span<Lane> worker_lanes)
+      : pool_(pool), worker_lanes_(worker_lanes) {}
+
+  void submit(const Submission& submission) override;
+
+ private:
+  void run(CpuCommandBuffer& commands, const Submission& submission);
+  void run_phase(std::span<const Command> commands, std::uint32_t tiles,
+                 const Cancellation* cancellation);
+
+  ThreadPool& pool_;
+  std::span<Lane> worker_lanes_;
+  Lane caller_lane_;
+};
+
+}  // namespace M::Cpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include <mlrt/device.hpp>
+
+namespace M::Cpu {
+
+class CpuTimeline final : public Timeline {
+ public:
+  std::uint64_t value() const override {
+    const std::lock_guard lock(mutex_);
+    if (failure_) Mln::raise(*failure_);
+    return value_;
+  }
+
+  void wait(std::uint64_t value) const override {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return value_ >= value || failure_; });
+    if (value_ < value) Mln::raise(*failure_);
+  }
+
+  void signal(std::uint64_t value) override {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) value_ = std::max(value_, value);
+    changed_.notify_all();
+  }
+
+  void fail(const Mln::Diagnostic& failure) override {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = failure;
+    changed_.notify_all();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::condition_variable changed_;
+  std::uint64_t value_ = 0;
+  std::optional<Mln::Diagnostic> failure_;
+};
+
+}  // namespace M::Cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <mln/error.hpp>
+
+namespace M::DriverErrors {
+
+inline constexpr Mln::Error kNameTaken{3400, "there is already a driver named `{}`"};
+inline constexpr Mln::Error kUnknownDriver{3401, "no driver for device `{}`"};
+inline constexpr Mln::Error kCannotOpen{3402, "cannot open device `{}://{}`: {}"};
+inline constexpr Mln::Error kCannotLoad{3410, "cannot load the graph's device code: {}"};
+inline constexpr Mln::Error kUnknownKernel{3411, "the graph calls unknown kernel primitive `{}`"};
+inline constexpr Mln::Error kKernelFailed{3420, "kernel primitive `{}` failed: {}"};
+inline constexpr Mln::Error kDispatchFailed{3421, "a dispatch failed with status {}"};
+inline constexpr Mln::Error kStackTooSmall{
+    3422, "the calling thread has {} KiB of stack left, and graphs need {} KiB"};
+inline constexpr Mln::Error kBadCommand{3430, "invalid device command: {}"};
+
+}  // namespace M::DriverErrors
