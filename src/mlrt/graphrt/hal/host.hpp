@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "mlrt/graphrt/hal/arena.hpp"
+#include "mlrt/graphrt/hal/objects.hpp"
+#include "mlrt/graphrt/hal/shared_resources.hpp"
+
+namespace M::GraphRT {
+
+/// What the host primitives keep for one execution context. It outlives the objects that they make.
+///
+/// All work goes to one queue, in the bytecode's order, and each submission raises one timeline by
+/// one. So a fence is a number, and waiting for one on the device takes nothing.
+class Host {
+ public:
+  explicit Host(SharedResources& shared);
+
+  [[nodiscard]] SharedResources& shared() const { return shared_; }
+  [[nodiscard]] Device& device() const { return shared_.device(); }
+  [[nodiscard]] Hal::DeviceHandle* device_handle() const { return device_handle_.get(); }
+  [[nodiscard]] Hal::AllocatorHandle* allocator_handle() const { return allocator_handle_.get(); }
+
+  void begin_call(const Cancellation* cancellation) { cancellation_ = cancellation; }
+  /// Waits for all work, and throws its failure if it had one.
+  void end_call();
+  /// In place of `end_call`, or after it threw: makes the context ready for the next call.
+  void abandon_call();
+
+  [[nodiscard]] Ref<Hal::DeviceBuffer> allocate_temporary(CallSite site, std::size_t size);
+  /// The memory of `buffer`, for a caller who may keep it for ever.
+  [[nodiscard]] Buffer hand_over(Hal::DeviceBuffer& buffer);
+
+  [[nodiscard]] Ref<Hal::Commands> begin_recording();
+
+  /// `held` are the buffers of the binding `table`. Either fence may be null.
+  void submit(const Hal::Fence* wait, Hal::Fence* signal, Hal::Commands& commands,
+              std::span<const BufferRange> table = {},
+              std::span<const Ref<Hal::DeviceBuffer>> held = {});
+  /// Like `submit`, with no work.
+  void order(const Hal::Fence* wait, Hal::Fence* signal) const;
+
+  /// Throws for a fence that no submission signals. A null fence is always reached.
+  [[nodiscard]] static std::uint64_t point_of(const Hal::Fence* fence);
+  [[nodiscard]] bool has_reached(std::uint64_t point) const { return timeline_->value() >= point; }
+  void wait_for(std::uint64_t point);
+  void wait_for_all() { wait_for(submitted_); }
+
+  /// Room for the operands of the command that is being recorded.
+  std::vector<std::uint32_t> constants;
+  std::vector<BufferRange> bindings;
+
+ private:
+  /// Lets go of what finished work used, and throws the failure of any work.
+  void retire();
+
+  SharedResources& shared_;
+  Ref<Hal::DeviceHandle> device_handle_ = make<Hal::DeviceHandle>();
+  Ref<Hal::AllocatorHandle> allocator_handle_ = make<Hal::AllocatorHandle>();
+  Arena arena_;
+  std::deque<Hal::Recording> recordings_;
+  std::uint64_t recordings_lent_ = 0;
+  /// What work in progress uses, and the point at which that work ends.
+  std::deque<std::pair<std::uint64_t, Ref<Object>>> in_flight_;
+  std::unique_ptr<Timeline> timeline_;
+  std::unique_ptr<Queue> queue_;
+  std::uint64_t submitted_ = 0;
+  const Cancellation* cancellation_ = nullptr;
+};
+
+}  // namespace M::GraphRT

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <mlrt/graphrt.hpp>
+
+namespace M::GraphRT {
+
+/// Copies to the start of `target` through the host, wherever the two are.
+void copy_bytes(const Buffer& source, const Buffer& target);
+
+/// A copy of `source` in `device`'s memory.
+[[nodiscard]] Buffer copy_to_device(Device& device, const Buffer& source);
+
+/// What the contexts of a Program have in common: each thing is put on the device by the first
+/// that asks for it. Any thread may call.
+class SharedResources {
+ public:
+  SharedResources(std::shared_ptr<Device> device, ProgramOptions options)
+      : device_(std::move(device)), options_(std::move(options)) {}
+
+  [[nodiscard]] Device& device() const { return *device_; }
+
+  /// `code` is a part of the bytecode.
+  [[nodiscard]] const Executable& executable(std::string_view format, const Buffer& code,
+                                             const std::vector<std::uint32_t>& constants);
+
+  /// A part of a parameter, where its provider keeps it.
+  [[nodiscard]] Buffer parameter(std::string_view scope, std::string_view key, std::uint64_t offset,
+                                 std::uint64_t length);
+
+  /// `constant`, a part of the bytecode or of a parameter, where the device can bind it.
+  [[nodiscard]] Buffer bindable(const Buffer& constant);
+
+ private:
+  /// The bytecode and the parameters stay where they are, so their address identifies them.
+  using Location = std::tuple<const void*, std::size_t, std::size_t>;
+  static Location location_of(const Buffer& constant);
+
+  std::shared_ptr<Device> device_;
+  ProgramOptions options_;
+  std::mutex mutex_;
+  std::map<std::pair<Location, std::vector<std::uint32_t>>, std::unique_ptr<Executable>>
+      executables_;
+  std::map<std::pair<std::string, std::string>, Buffer> parameters_;
+  std::map<Location, Buffer> copies_;
+};
+
+}  // namespace M::GraphRT

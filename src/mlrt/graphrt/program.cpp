@@ -1,0 +1,60 @@
+#include <mlrt/graphrt.hpp>
+
+#include "mlrt/graphrt/errors.hpp"
+#include "mlrt/graphrt/hal/primitives.hpp"
+#include "mlrt/graphrt/program_state.hpp"
+#include "mlrt/graphrt/vm/decoder.hpp"
+
+namespace M {
+namespace {
+
+GraphRT::Module decode(std::span<const std::uint8_t> bytecode) {
+  GraphRT::PrimitiveRegistry primitives;
+  primitives.add_module("hal", 7);
+  GraphRT::Hal::add_buffer_primitives(primitives);
+  GraphRT::Hal::add_command_primitives(primitives);
+  GraphRT::Hal::add_device_primitives(primitives);
+  GraphRT::Hal::add_queue_primitives(primitives);
+  GraphRT::Hal::add_parameter_primitives(primitives);
+  return GraphRT::decode_module(bytecode, primitives);
+}
+
+}  // namespace
+
+void verify_bytecode(std::span<const std::uint8_t> bytecode) {
+  decode(bytecode);
+}
+
+Program::State::State(Buffer bytes, std::shared_ptr<Device> device, ProgramOptions options)
+    : bytecode(std::move(bytes)),
+      module(decode(bytecode.bytes())),
+      resources(std::move(device), std::move(options)) {}
+
+Program::Program(Buffer bytecode, std::shared_ptr<Device> device, ProgramOptions options)
+    : state_(std::make_shared<State>(std::move(bytecode), std::move(device), std::move(options))) {}
+
+FunctionId Program::function(std::string_view name) const {
+  const auto& exports = state_->module.file.exports;
+  for (std::uint32_t index = 0; index < exports.size(); ++index) {
+    if (exports[index].name == name && name != State::kInitializer) return FunctionId{index};
+  }
+  std::string names;
+  for (const std::string& known : function_names()) {
+    names += Mln::message("{}`{}`", names.empty() ? "it has " : ", ", known);
+  }
+  Mln::raise(Mln::diagnostic(GraphRT::kUnknownFunction, name).with_help(names));
+}
+
+std::vector<std::string> Program::function_names() const {
+  std::vector<std::string> names;
+  for (const auto& exported : state_->module.file.exports) {
+    if (exported.name != State::kInitializer) names.emplace_back(exported.name);
+  }
+  return names;
+}
+
+Device& Program::device() const {
+  return state_->resources.device();
+}
+
+}  // namespace M

@@ -1,0 +1,202 @@
+#include "mlrt/graphrt/vm/bytecode_file.hpp"
+
+#include <cstring>
+
+#include <flatbuffers/flatbuffers.h>
+
+#include "base/checked.hpp"
+#include "mlrt/graphrt/errors.hpp"
+
+namespace M::GraphRT {
+namespace {
+
+constexpr std::uint32_t kBytecodeVersion = 17 << 16;  // 17.0
+constexpr std::size_t kConstantAlignment = 64;
+/// Far above any real module, and small enough to allocate for each context.
+constexpr std::uint32_t kMaxGlobals = 1 << 22;
+
+// Field numbers of the schema's tables.
+enum ModuleField {
+  kDependencies = 5,
+  kImports = 6,
+  kExports = 7,
+  kSignatures = 8,
+  kConstants = 9,
+  kState = 11,
+  kDescriptors = 12,
+  kVersion = 13,
+  kCode = 14,
+};
+enum DependencyField { kDependencyName, kMinimumVersion };
+enum ImportField { kImportName, kImportSignature };
+enum ExportField { kExportName, kExportedFunction };
+enum SignatureField { kConvention, kAttributes };
+enum AttributeField { kKey, kValue };
+enum ConstantField { kEmbedded = 2, kExternalOffset, kExternalLength };
+enum StateField { kGlobalBytes, kGlobalRefs };
+
+struct FunctionDescriptor {
+  std::uint32_t offset;
+  std::uint32_t length;
+  std::uint32_t requirements;
+  std::uint16_t reserved;
+  std::uint16_t blocks;
+  std::uint16_t word_registers;
+  std::uint16_t ref_registers;
+};
+
+void require(bool holds) {
+  if (!holds) raise_malformed("its tables are damaged");
+}
+
+std::span<const std::uint8_t> part_of(std::span<const std::uint8_t> bytes, std::uint64_t offset,
+                                      std::uint64_t length) {
+  if (!Mln::in_bounds(offset, length, bytes.size())) raise_malformed("it is cut short");
+  return bytes.subspan(offset, length);
+}
+
+template <typename T>
+T load(std::span<const std::uint8_t> bytes, std::size_t offset) {
+  T value;
+  std::memcpy(&value, part_of(bytes, offset, sizeof value).data(), sizeof value);
+  return value;
+}
+
+/// A FlatBuffer table whose fields are verified as they are read. An absent field reads as empty.
+class Table {
+ public:
+  /// The table that the offset stored at `reference` points to.
+  Table(flatbuffers::Verifier& verifier, const std::uint8_t* reference) : verifier_(&verifier) {
+    const flatbuffers::uoffset_t offset = verifier.VerifyOffset(reference, 0);
+    require(offset != 0);
+    table_ = reinterpret_cast<const flatbuffers::Table*>(reference + offset);
+    require(table_->VerifyTableStart(verifier) && verifier.EndTable());
+  }
+
+  [[nodiscard]] bool has(int field) const { return table_->CheckField(slot(field)); }
+
+  template <typename T>
+  [[nodiscard]] T number(int field) const {
+    require(table_->VerifyField<T>(*verifier_, slot(field), sizeof(T)));
+    return table_->GetField<T>(slot(field), 0);
+  }
+
+  [[nodiscard]] std::span<const std::uint8_t> array(int field, std::size_t element_size = 1) const {
+    require(table_->VerifyOffset(*verifier_, slot(field)));
+    const auto* start = table_->GetPointer<const std::uint8_t*>(slot(field));
+    if (start == nullptr) return {};
+    require(verifier_->VerifyVectorOrString(start, element_size));
+    const auto count = flatbuffers::ReadScalar<flatbuffers::uoffset_t>(start);
+    return {start + sizeof count, count * element_size};
+  }
+
+  [[nodiscard]] std::string_view text(int field) const {
+    const auto bytes = array(field);
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  }
+
+  [[nodiscard]] Table table(int field) const {
+    require(has(field));
+    return {*verifier_, table_->GetAddressOf(slot(field))};
+  }
+
+  [[nodiscard]] std::vector<Table> tables(int field) const {
+    constexpr std::size_t kStride = sizeof(flatbuffers::uoffset_t);
+    const auto references = array(field, kStride);
+    std::vector<Table> all;
+    for (std::size_t at = 0; at < references.size(); at += kStride) {
+      all.emplace_back(*verifier_, &references[at]);
+    }
+    return all;
+  }
+
+ private:
+  static flatbuffers::voffset_t slot(int field) { return 4 + 2 * field; }
+
+  flatbuffers::Verifier* verifier_;
+  const flatbuffers::Table* table_;
+};
+
+std::size_t zip_header_size(std::span<const std::uint8_t> file) {
+  if (load<std::uint32_t>(file, 0) != 0x04034B50) return 0;
+  return std::size_t{30} + load<std::uint16_t>(file, 26) + load<std::uint16_t>(file, 28);
+}
+
+std::vector<BytecodeFile::Function> read_functions(const Table& module) {
+  const auto code = module.array(kCode);
+  const auto descriptors = module.array(kDescriptors, sizeof(FunctionDescriptor));
+  const auto signatures = module.tables(kSignatures);
+  require(descriptors.size() == signatures.size() * sizeof(FunctionDescriptor));
+
+  std::vector<BytecodeFile::Function> functions;
+  std::size_t total_length = 0;
+  for (const Table& signature : signatures) {
+    const auto descriptor =
+        load<FunctionDescriptor>(descriptors, functions.size() * sizeof(FunctionDescriptor));
+    // Functions that overlapped could make a small file take very long to decode.
+    total_length += descriptor.length;
+    require(total_length <= code.size());
+    std::string_view declaration;
+    for (const Table& attribute : signature.tables(kAttributes)) {
+      if (attribute.text(kKey) == "iree.abi.declaration") declaration = attribute.text(kValue);
+    }
+    functions.push_back({signature.text(kConvention), declaration,
+                         part_of(code, descriptor.offset, descriptor.length),
+                         descriptor.word_registers, descriptor.ref_registers});
+  }
+  return functions;
+}
+
+}  // namespace
+
+BytecodeFile read_bytecode_file(std::span<const std::uint8_t> file) {
+  const std::size_t start = zip_header_size(file);
+  if (std::memcmp(part_of(file, start + 8, 4).data(), "IREE", 4) != 0) {
+    raise_malformed("it is not an IREE module");
+  }
+  const auto tables = part_of(file, start, std::uint64_t{4} + load<std::uint32_t>(file, start));
+  require(start % 8 == 0 && tables.size() < FLATBUFFERS_MAX_BUFFER_SIZE);
+  flatbuffers::Verifier verifier(tables.data(), tables.size());
+  const Table module(verifier, tables.data() + 4);
+
+  if (const auto version = module.number<std::uint32_t>(kVersion); version != kBytecodeVersion) {
+    Mln::raise(Mln::diagnostic(kUnsupported, Mln::message("bytecode version {}.{}", version >> 16,
+                                                          version & 0xFFFF))
+                   .with_help("compile it with IREE 3.12"));
+  }
+
+  BytecodeFile result;
+  result.functions = read_functions(module);
+  for (const Table& dependency : module.tables(kDependencies)) {
+    result.dependencies.push_back(
+        {dependency.text(kDependencyName), dependency.number<std::uint32_t>(kMinimumVersion)});
+  }
+  for (const Table& import : module.tables(kImports)) {
+    result.imports.push_back(
+        {import.text(kImportName), import.table(kImportSignature).text(kConvention)});
+  }
+  for (const Table& exported : module.tables(kExports)) {
+    const auto function = exported.number<std::uint32_t>(kExportedFunction);
+    require(function < result.functions.size());
+    result.exports.push_back({exported.text(kExportName), function});
+  }
+  const std::size_t external_start = Mln::round_up(start + tables.size(), kConstantAlignment);
+  for (const Table& constant : module.tables(kConstants)) {
+    if (constant.has(kEmbedded)) {
+      result.constants.push_back(constant.array(kEmbedded));
+      continue;
+    }
+    result.constants.push_back(part_of(part_of(file, external_start, file.size() - external_start),
+                                       constant.number<std::uint64_t>(kExternalOffset),
+                                       constant.number<std::uint64_t>(kExternalLength)));
+  }
+  if (module.has(kState)) {
+    const Table state = module.table(kState);
+    result.global_bytes = state.number<std::uint32_t>(kGlobalBytes);
+    result.global_refs = state.number<std::uint32_t>(kGlobalRefs);
+    require(result.global_bytes <= kMaxGlobals && result.global_refs <= kMaxGlobals);
+  }
+  return result;
+}
+
+}  // namespace M::GraphRT
