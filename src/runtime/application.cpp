@@ -1,0 +1,88 @@
+#include "runtime/application.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <mln/error.hpp>
+
+#include "runtime/graph/program.hpp"
+#include "runtime/names.hpp"
+
+namespace Mln {
+namespace {
+
+using Kind = Package::Entrypoint::Kind;
+
+constexpr Error kUnknownBackend{3056, "there is no backend `{}` in this Runtime"};
+constexpr Error kNoMethod{3143, "entrypoint `{}` is the method `{}`, which `{}` does not export"};
+
+/// An artifact with no graph would otherwise accept any name.
+void check_backend(const M::DriverRegistry& drivers, std::string_view backend) {
+  if (backend.empty() || backend == "local") return;
+  const std::vector<M::DeviceInfo> devices = drivers.devices();
+  if (std::ranges::count(devices, backend, &M::DeviceInfo::driver) != 0) return;
+  raise(diagnostic(kUnknownBackend, backend)
+            .with_help("it has: `local`, " + list_names(devices, &M::DeviceInfo::driver)));
+}
+
+}  // namespace
+
+Application::Application(Detail::RuntimeCore& runtime, const std::string& path,
+                         std::string_view backend, const WasmEngine& engine, Services& session)
+    : artifact_(runtime.artifact(path)), engine_(engine), session_(session) {
+  for (const Package::Graph& graph : contents().graphs) {
+    const auto [module, device] = place_graph(graph, backend);
+    graphs_.emplace_back(graph, artifact_->program(graph, *module, runtime.device(device)));
+    module->bytecode.evict();
+  }
+  check_backend(runtime.drivers(), backend);
+  for (const Package::Wasm& module : contents().wasm) static_cast<void>(instance(module.name));
+  for (const Package::Entrypoint& entrypoint : contents().entrypoints) {
+    if (entrypoint.kind != Kind::Graph) methods_[entrypoint.name] = find_method(entrypoint);
+  }
+}
+
+WasmInstance& Application::instance(const std::string& name) {
+  const WasmCode& code = *std::ranges::find(artifact_->wasm(), name, &WasmCode::name);
+  return instances_.try_emplace(name, engine_, code, &artifact_->providers(), session_)
+      .first->second;
+}
+
+std::size_t Application::find_method(const Package::Entrypoint& entrypoint) {
+  const std::vector<std::string> methods =
+      entrypoint.kind == Kind::Wasm ? instance(entrypoint.module).methods()
+                                    : artifact_->providers().named(entrypoint.module).methods();
+  const auto method = std::ranges::find(methods, entrypoint.symbol);
+  if (method == methods.end()) {
+    raise(diagnostic(kNoMethod, entrypoint.name, entrypoint.symbol, entrypoint.module)
+              .with_help("export it with ENTRYPOINT or ENTRYPOINTS"));
+  }
+  return static_cast<std::size_t>(method - methods.begin());
+}
+
+std::vector<Buffer> Application::invoke(const Package::Entrypoint& entrypoint, const Buffer& input,
+                                        const M::Cancellation& cancellation) {
+  // The callee owns its input and may write to it, but the host's is `const`.
+  Buffer argument = input.clone();
+  if (entrypoint.kind == Kind::Graph) {
+    const auto name = [](const GraphRunner& runner) { return runner.graph().name; };
+    return std::ranges::find(graphs_, entrypoint.module, name)
+        ->run(std::array{std::cref(argument)}, cancellation);
+  }
+  const std::size_t method = methods_.at(entrypoint.name);
+  std::vector<Buffer> results(1);
+  if (entrypoint.kind == Kind::Native) {
+    results[0] = artifact_->providers().named(entrypoint.module).invoke(method, session_, argument);
+    return results;
+  }
+  try {
+    results[0] = instance(entrypoint.module).invoke(method, std::move(argument));
+  } catch (...) {
+    instances_.erase(entrypoint.module);
+    throw;
+  }
+  return results;
+}
+
+}  // namespace Mln

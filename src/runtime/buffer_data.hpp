@@ -1,0 +1,44 @@
+#pragma once
+
+// The Runtime's own view of a `Buffer`.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <mln/buffer.hpp>
+#include <mln/package.hpp>
+#include <mlrt/buffer.hpp>
+
+namespace Mln {
+
+/// What a handle points at, in the host. Each Buffer has its own, and they may share `storage`.
+struct BufferData {
+  M::Buffer storage;
+  std::vector<std::int64_t> shape;
+};
+
+[[nodiscard]] const BufferData& data_of(Detail::Handle buffer);
+
+[[nodiscard]] inline const M::Buffer& storage_of(const Buffer& buffer) {
+  return data_of(Detail::BufferAccess::borrow(buffer)).storage;
+}
+
+[[nodiscard]] Buffer make_buffer(M::Buffer storage, std::vector<std::int64_t> shape = {});
+
+/// A second Buffer on the same bytes.
+[[nodiscard]] inline Buffer share(const Buffer& buffer) {
+  return make_buffer(storage_of(buffer), buffer.shape());
+}
+
+/// The bytes of `payload` where they are.
+[[nodiscard]] M::Buffer read_only_storage(const Package::Payload& payload);
+
+/// A part of a buffer, in place. Both raise E1101 out of bounds, and the second E1102 if read-only.
+[[nodiscard]] std::span<const std::uint8_t> readable_bytes(Detail::Handle buffer,
+                                                           std::size_t offset, std::size_t size);
+[[nodiscard]] std::span<std::uint8_t> writable_bytes(Detail::Handle buffer, std::size_t offset,
+                                                     std::size_t size);
+
+}  // namespace Mln

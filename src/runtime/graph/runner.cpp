@@ -1,0 +1,86 @@
+#include "runtime/graph/runner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <mln/error.hpp>
+
+#include "runtime/buffer_data.hpp"
+#include "runtime/graph/specialization.hpp"
+
+namespace Mln {
+namespace {
+
+using Alias = std::pair<std::size_t, std::size_t>;
+
+constexpr Error kReadOnlyAlias{1102, "graph `{}` updates input {} in place, and it is read-only"};
+constexpr Error kSharedAlias{3120,
+                             "graph `{}` updates inputs {} and {} in place, and they are the "
+                             "same Buffer"};
+
+bool overlap(const M::Buffer& a, const M::Buffer& b) {
+  const auto first = reinterpret_cast<std::uintptr_t>(a.bytes().data());
+  const auto second = reinterpret_cast<std::uintptr_t>(b.bytes().data());
+  return first < second + b.size() && second < first + a.size();
+}
+
+/// What the graph gets for input `index`: its own bytes, unless the call would overwrite them
+/// through another input.
+M::Buffer input_storage(const Package::Graph& graph, const Package::Signature& signature,
+                        BufferList inputs, std::size_t index) {
+  const M::Buffer& storage = storage_of(inputs[index]);
+  const bool updated = std::ranges::count(signature.aliases, index, &Alias::second) != 0;
+  if (updated && storage.is_read_only()) {
+    raise(diagnostic(kReadOnlyAlias, graph.entrypoint, index)
+              .with_help("pass `State::data()`, or a `clone()`"));
+  }
+  for (const auto& [result, other] : signature.aliases) {
+    if (other == index || !overlap(storage, storage_of(inputs[other]))) continue;
+    if (updated) raise(kSharedAlias, graph.entrypoint, index, other);
+    return M::Buffer::copy_of(storage.bytes());
+  }
+  return storage;
+}
+
+}  // namespace
+
+GraphRunner::GraphRunner(const Package::Graph& graph, const M::Program& program)
+    : graph_(&graph), device_(program.device().info().uri()), context_(program) {
+  for (const Package::Signature& signature : graph.signatures) {
+    functions_.push_back(program.function(signature.symbol));
+  }
+}
+
+std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& cancellation) {
+  Specialization choice = choose_specialization(*graph_, inputs);
+  const Package::Signature& signature = graph_->signatures[choice.index];
+
+  std::vector<M::Argument> arguments;
+  arguments.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (signature.inputs[i].by_value) {
+      std::int32_t value = 0;
+      inputs[i].get().read(std::as_writable_bytes(std::span(&value, 1)));
+      arguments.emplace_back(value);
+    } else {
+      arguments.emplace_back(M::Tensor(input_storage(*graph_, signature, inputs, i),
+                                       signature.inputs[i].dtype, std::move(choice.shapes[i])));
+    }
+  }
+
+  std::vector<Buffer> results;
+  for (const M::Tensor& tensor :
+       context_.invoke(functions_[choice.index], arguments, &cancellation)) {
+    // A graph may hand back an input, a weight or one value twice. Only an alias may share bytes.
+    const M::Buffer& storage = tensor.buffer();
+    const auto shares = [&](const Buffer& other) { return overlap(storage, storage_of(other)); };
+    const bool aliased = std::ranges::count(signature.aliases, results.size(), &Alias::first) != 0;
+    const bool copy = !aliased && (storage.is_read_only() || std::ranges::any_of(inputs, shares) ||
+                                   std::ranges::any_of(results, shares));
+    results.push_back(
+        make_buffer(copy ? M::Buffer::copy_of(storage.bytes()) : storage, tensor.shape()));
+  }
+  return results;
+}
+
+}  // namespace Mln

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <asyncrt/cancellation.hpp>
+#include <mln/buffer.hpp>
+#include <mln/package.hpp>
+#include <mlrt/graphrt.hpp>
+
+#include "runtime/services.hpp"
+
+namespace Mln {
+
+/// One Session's way to call a graph: it turns Buffers into typed tensors and back.
+class GraphRunner {
+ public:
+  /// `graph` must outlive this object.
+  GraphRunner(const Package::Graph& graph, const M::Program& program);
+
+  [[nodiscard]] const Package::Graph& graph() const { return *graph_; }
+  [[nodiscard]] const std::string& device() const { return device_; }
+
+  /// As `Session::invoke` by graph path.
+  [[nodiscard]] std::vector<Buffer> run(BufferList inputs, const M::Cancellation& cancellation);
+
+ private:
+  const Package::Graph* graph_;
+  std::string device_;
+  std::vector<M::FunctionId> functions_;  // one for each signature
+  M::ExecutionContext context_;
+};
+
+}  // namespace Mln

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/file_descriptor.hpp"
+
+namespace Mln {
+
+/// A file that exists only in memory, for loaders that want a path. Unlike a temporary folder, it
+/// cannot be read-only or `noexec`, and leaves nothing behind.
+class MemoryFile {
+ public:
+  /// Throws Diagnostic E3010 if the system refuses.
+  explicit MemoryFile(std::span<const std::uint8_t> contents);
+
+  /// Names the file until `renumber` or destruction. Later, it may name another.
+  [[nodiscard]] std::string path() const;
+
+  /// Moves the file to a path that it has not had before.
+  void renumber();
+
+ private:
+  FileDescriptor file_;
+};
+
+}  // namespace Mln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <mln/runtime/runtime.hpp>
+#include <mlrt/driver.hpp>
+
+#include "runtime/artifact.hpp"
+
+namespace Mln::Detail {
+
+/// What a Runtime and its Sessions share. Any thread may use it.
+class RuntimeCore {
+ public:
+  explicit RuntimeCore(const Runtime::Options& options);
+
+  [[nodiscard]] const M::DriverRegistry& drivers() const { return drivers_; }
+
+  /// Opens the device the first time, so that an application without graphs starts no thread.
+  [[nodiscard]] std::shared_ptr<M::Device> device(const std::string& uri);
+
+  /// The artifact that is at `path` now. It stays loaded until the Runtime ends, or until the file
+  /// is replaced and no Session uses the old one.
+  [[nodiscard]] std::shared_ptr<Artifact> artifact(const std::string& path);
+
+ private:
+  Runtime::Options options_;
+  M::DriverRegistry drivers_;
+  std::mutex devices_mutex_;
+  std::map<std::string, std::shared_ptr<M::Device>> devices_;
+  // A warning handler that runs during a load may load too.
+  std::recursive_mutex artifacts_mutex_;
+  std::map<std::string, std::shared_ptr<Artifact>> artifacts_;
+};
+
+}  // namespace Mln::Detail

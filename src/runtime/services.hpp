@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mln/buffer.hpp>
+
+namespace Mln {
+
+using BufferList = std::span<const std::reference_wrapper<const Buffer>>;
+
+/// What a Session does for the orchestration and the providers that it runs.
+class Services {
+ public:
+  virtual ~Services() = default;
+
+  [[nodiscard]] virtual Buffer asset(std::string_view name) = 0;
+  /// Unless `value` is empty, the state is set to it.
+  [[nodiscard]] virtual Buffer state(std::string_view name, std::size_t size,
+                                     const Buffer& value) = 0;
+  [[nodiscard]] virtual std::vector<Buffer> run_graph(std::string_view path, BufferList inputs) = 0;
+  virtual void emit(const Buffer& buffer, std::size_t offset) = 0;
+  [[nodiscard]] virtual std::vector<std::string> devices() = 0;
+  virtual void cancel() noexcept = 0;
+  virtual void raise_if_cancelled() const = 0;
+};
+
+}  // namespace Mln

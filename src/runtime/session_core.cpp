@@ -1,0 +1,228 @@
+#include "runtime/session_core.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "runtime/assets.hpp"
+#include "runtime/buffer_data.hpp"
+#include "runtime/names.hpp"
+
+namespace Mln {
+namespace {
+
+constexpr Error kBusy{3055, "the Session is busy with another call"};
+constexpr Error kNothingToEmitTo{3059, "`emit` works only during an `invoke` with a callback"};
+constexpr Error kStateSize{3092, "the state `{}` has {} bytes, not {}"};
+constexpr Error kUnknownGraph{3117, "there is no graph `{}`"};
+constexpr Error kNameRequired{3140, "there is no single default entrypoint"};
+constexpr Error kUnknownEntrypoint{3141, "there is no entrypoint `{}`"};
+constexpr Error kEntrypointTaken{3142, "the Session already has an entrypoint `{}`"};
+constexpr Error kAmbiguous{3144, "more than one loaded artifact has `{}`"};
+
+std::string entrypoint_help(const std::list<Application>& applications) {
+  if (applications.empty()) return "`load` an artifact first";
+  std::vector<std::string_view> names;
+  for (const Application& application : applications) {
+    for (const auto& entry : application.contents().entrypoints) names.emplace_back(entry.name);
+  }
+  return "the entrypoints are: " + list_names(names);
+}
+
+const Package::Entrypoint* find_entrypoint(const Application& application, std::string_view name) {
+  const auto& entrypoints = application.contents().entrypoints;
+  const auto found = std::ranges::find(entrypoints, name, &Package::Entrypoint::name);
+  return found == entrypoints.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+/// The right to use the Session, which one thread has at a time.
+class SessionCore::Turn {
+ public:
+  enum Kind { Exclusive, MayNest };
+
+  Turn(SessionCore& session, Kind kind) : session_(session) {
+    std::thread::id holder;
+    outermost_ = session.caller_.compare_exchange_strong(holder, std::this_thread::get_id());
+    if (outermost_) {
+      session.cancellation_.reset();
+    } else if (kind == Exclusive || holder != std::this_thread::get_id()) {
+      raise(diagnostic(kBusy).with_help("give each concurrent or nested call its own Session"));
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (!outermost_) return;
+    session_.invocation_.reset();
+    session_.caller_.store({});
+  }
+
+ private:
+  SessionCore& session_;
+  bool outermost_;
+};
+
+SessionCore::SessionCore(std::shared_ptr<Detail::RuntimeCore> runtime)
+    : runtime_(std::move(runtime)) {}
+
+void SessionCore::load(const std::string& path, std::string_view backend) {
+  const Turn turn(*this, Turn::Exclusive);
+  try {
+    std::list<Application> loaded;
+    const Application& added = loaded.emplace_back(*runtime_, path, backend, engine_, *this);
+    for (const Package::Entrypoint& entrypoint : added.contents().entrypoints) {
+      for (const Application& other : applications_) {
+        if (find_entrypoint(other, entrypoint.name) == nullptr) continue;
+        raise(diagnostic(kEntrypointTaken, entrypoint.name)
+                  .with_help("load the artifact into another Session"));
+      }
+    }
+    applications_.splice(applications_.end(), loaded);
+  } catch (const Diagnostic& failure) {
+    if (!failure.location().empty() || failure.message().find(path) != std::string::npos) throw;
+    raise(failure.with_location(path));
+  }
+}
+
+std::string SessionCore::default_entrypoint() const {
+  std::vector<std::string> defaults;
+  for (const Application& application : applications_) {
+    const Package::Contents& contents = application.contents();
+    if (!contents.default_entrypoint.empty()) {
+      defaults.push_back(contents.default_entrypoint);
+    } else {
+      for (const auto& entrypoint : contents.entrypoints) defaults.push_back(entrypoint.name);
+    }
+  }
+  if (defaults.size() == 1) return defaults.front();
+  raise(diagnostic(kNameRequired).with_help(entrypoint_help(applications_)));
+}
+
+void SessionCore::invoke(std::optional<std::string_view> name, const Buffer& input,
+                         const Runtime::Session::Callback& callback) {
+  const Turn turn(*this, Turn::Exclusive);
+  const std::string wanted = name ? std::string(*name) : default_entrypoint();
+  const auto owner = std::ranges::find_if(applications_, [&](const Application& application) {
+    return find_entrypoint(application, wanted) != nullptr;
+  });
+  if (owner == applications_.end()) {
+    raise(diagnostic(kUnknownEntrypoint, wanted).with_help(entrypoint_help(applications_)));
+  }
+
+  const Invocation& invocation = invocation_.emplace(Invocation{&*owner, &callback});
+  std::vector<Buffer> results;
+  try {
+    results = owner->invoke(*find_entrypoint(*owner, wanted), input, cancellation_);
+  } catch (...) {
+    if (!invocation.callback_failure) throw;
+  }
+  if (invocation.callback_failure) std::rethrow_exception(invocation.callback_failure);
+  if (invocation.emitted) return;
+  for (const Buffer& result : results) deliver(result, 0);
+}
+
+std::vector<Buffer> SessionCore::invoke_graph(std::string_view path, BufferList inputs) {
+  const Turn turn(*this, Turn::Exclusive);
+  return run_graph(path, inputs);
+}
+
+template <typename ItemsOf, typename NameOf>
+auto* SessionCore::find_named(std::string_view name, ItemsOf items_of, NameOf name_of,
+                              std::string& known) {
+  decltype(items_of(applications_.front()).data()) found = nullptr;
+  std::size_t count = 0;
+  for (Application& application : applications_) {
+    auto& items = items_of(application);
+    const auto item = std::ranges::find(items, name, name_of);
+    if (item == items.end()) continue;
+    found = &*item;
+    if (invocation_ && invocation_->application == &application) return found;
+    ++count;
+  }
+  if (count > 1) {
+    raise(diagnostic(kAmbiguous, name).with_help("load each artifact into its own Session"));
+  }
+  if (count == 0) {
+    std::set<std::string_view> names;
+    for (Application& application : applications_) {
+      for (const auto& item : items_of(application)) names.insert(name_of(item));
+    }
+    known = list_names(names);
+  }
+  return found;
+}
+
+Buffer SessionCore::asset(std::string_view name) {
+  const Turn turn(*this, Turn::MayNest);
+  std::string known;
+  const Package::NamedFile* found = find_named(
+      name, [](Application& application) -> auto& { return application.contents().assets; },
+      [](const Package::NamedFile& file) { return std::string_view(file.name); }, known);
+  if (found == nullptr) refuse_asset(name, known);
+  return make_buffer(read_only_storage(found->contents));
+}
+
+std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inputs) {
+  const Turn turn(*this, Turn::MayNest);
+  std::string known;
+  GraphRunner* found = find_named(
+      path, [](Application& application) -> auto& { return application.graphs(); },
+      [](const GraphRunner& runner) { return std::string_view(runner.graph().entrypoint); }, known);
+  if (found == nullptr) {
+    raise(diagnostic(kUnknownGraph, path).with_help("the graph paths are: " + known));
+  }
+  raise_if_cancelled();
+  return found->run(inputs, cancellation_);
+}
+
+Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
+  const Turn turn(*this, Turn::MayNest);
+  auto found = states_.find(name);
+  if (found == states_.end()) found = states_.emplace(name, Buffer(size, value.shape())).first;
+  Buffer& storage = found->second;
+  if (storage.size() != size) {
+    raise(diagnostic(kStateSize, name, storage.size(), size)
+              .with_help("a state keeps its first size until the Session ends"));
+  }
+  Detail::BufferAccess::copy(value, storage);
+  return share(storage);
+}
+
+void SessionCore::emit(const Buffer& buffer, std::size_t offset) {
+  const Turn turn(*this, Turn::MayNest);
+  if (!invocation_) raise(kNothingToEmitTo);
+  if (invocation_->callback_failure) std::rethrow_exception(invocation_->callback_failure);
+  raise_if_cancelled();
+  invocation_->emitted = true;
+  deliver(buffer, offset);
+}
+
+void SessionCore::deliver(const Buffer& buffer, std::size_t offset) {
+  const auto bytes = readable_bytes(Detail::BufferAccess::borrow(buffer), offset,
+                                    buffer.size() - std::min(offset, buffer.size()));
+  try {
+    if (*invocation_->callback) (*invocation_->callback)(bytes);
+  } catch (...) {
+    invocation_->callback_failure = std::current_exception();
+    throw;
+  }
+}
+
+std::vector<std::string> SessionCore::devices() {
+  const Turn turn(*this, Turn::MayNest);
+  std::set<std::string> uris;
+  for (Application& application : applications_) {
+    for (const GraphRunner& runner : application.graphs()) uris.insert(runner.device());
+  }
+  return {uris.begin(), uris.end()};
+}
+
+void SessionCore::cancel() noexcept {
+  cancellation_.request();
+  std::atomic_thread_fence(std::memory_order_release);  // Pairs with `WasmInstance::enter`.
+  engine_.interrupt();
+}
+
+}  // namespace Mln

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include <asyncrt/cancellation.hpp>
+#include <mln/runtime/runtime.hpp>
+
+#include "runtime/application.hpp"
+#include "runtime/runtime_core.hpp"
+#include "runtime/services.hpp"
+#include "runtime/wasm/engine.hpp"
+
+namespace Mln {
+
+/// The host's side of a `Runtime::Session`, which documents it.
+class SessionCore final : public Services {
+ public:
+  explicit SessionCore(std::shared_ptr<Detail::RuntimeCore> runtime);
+
+  // Host calls: none may start while another is running, even from its callback.
+  void load(const std::string& path, std::string_view backend);
+  /// With no `name`, the default entrypoint.
+  void invoke(std::optional<std::string_view> name, const Buffer& input,
+              const Runtime::Session::Callback& callback);
+  [[nodiscard]] std::vector<Buffer> invoke_graph(std::string_view path, BufferList inputs);
+
+  // These may also be called from inside a host call, on its thread.
+  [[nodiscard]] Buffer asset(std::string_view name) override;
+  [[nodiscard]] Buffer state(std::string_view name, std::size_t size, const Buffer& value) override;
+  [[nodiscard]] std::vector<Buffer> run_graph(std::string_view path, BufferList inputs) override;
+  void emit(const Buffer& buffer, std::size_t offset) override;
+  [[nodiscard]] std::vector<std::string> devices() override;
+
+  void cancel() noexcept override;
+  void raise_if_cancelled() const override { cancellation_.raise_if_requested(); }
+
+ private:
+  class Turn;
+
+  struct Invocation {
+    Application* application;
+    const Runtime::Session::Callback* callback;
+    bool emitted = false;
+    /// What the callback threw. A provider sees only its text, so the original waits here.
+    std::exception_ptr callback_failure{};
+  };
+
+  [[nodiscard]] std::string default_entrypoint() const;
+  void deliver(const Buffer& buffer, std::size_t offset);
+
+  /// The item called `name` among those of the running application, else of the only one that has
+  /// it. Null if none has; `known` then gets the names that exist.
+  template <typename ItemsOf, typename NameOf>
+  auto* find_named(std::string_view name, ItemsOf items_of, NameOf name_of, std::string& known);
+
+  std::shared_ptr<Detail::RuntimeCore> runtime_;
+  WasmEngine engine_;
+  M::Cancellation cancellation_;
+  std::atomic<std::thread::id> caller_;  // whose turn it is
+  std::list<Application> applications_;
+  std::map<std::string, Buffer, std::less<>> states_;
+  std::optional<Invocation> invocation_;
+};
+
+}  // namespace Mln

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <mln/package.hpp>
+
+#include "commands.hpp"
+
+namespace Mln::Tool {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string_view kind_name(Package::Entrypoint::Kind kind) {
+  constexpr std::array<std::string_view, 3> kNames{"wasm", "native", "graph"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+/// What running it maps. State and activations come on top, and depend on the input.
+std::uint64_t weight_bytes(const Package::Contents& contents) {
+  std::uint64_t total = 0;
+  for (const Package::Graph& graph : contents.graphs) total += graph.weights.size();
+  return total;
+}
+
+template <typename Item, typename Convert>
+Json json_array(const std::vector<Item>& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json type_json(const Package::TensorType& type) {
+  return {{"dtype", dtype_name(type.dtype)}, {"shape", type.shape}};
+}
+
+Json signature_json(const Package::Signature& signature) {
+  return {{"inputs", json_array(signature.inputs, type_json)},
+          {"results", json_array(signature.results, type_json)},
+          {"aliases", json_array(signature.aliases, [](const auto& alias) -> Json {
+             return {{"result", alias.first}, {"input", alias.second}};
+           })}};
+}
+
+Json graph_json(const Package::Graph& graph) {
+  const auto device = [](const Package::GraphModule& module) -> Json {
+    return {{"device", module.device}, {"cpu", module.cpu}};
+  };
+  const auto parameter = [](const Package::Parameter& each) -> Json {
+    return {{"name", each.name},
+            {"codec", each.codec},
+            {"storage", each.storage},
+            {"bytes", each.bytes}};
+  };
+  return {{"name", graph.name},
+          {"path", graph.entrypoint},
+          {"signatures", json_array(graph.signatures, signature_json)},
+          {"devices", json_array(graph.modules, device)},
+          {"parameters", json_array(graph.parameters, parameter)}};
+}
+
+Json file_json(const Package::File& file) {
+  const Package::Contents& contents = file.contents();
+  const Package::Requirements& needs = contents.requirements;
+  const auto entrypoint = [&](const Package::Entrypoint& entry) -> Json {
+    return {{"name", entry.name},
+            {"runtime", kind_name(entry.kind)},
+            {"module", entry.module},
+            {"symbol", entry.symbol},
+            {"default", entry.name == contents.default_entrypoint}};
+  };
+  const auto section = [](const Package::Section& each) -> Json {
+    return {{"type", each.type},
+            {"name", each.name},
+            {"bytes", each.bytes},
+            {"optional", each.optional}};
+  };
+  return {{"name", contents.name},
+          {"version", contents.version},
+          {"bytes", file.size()},
+          {"weight_bytes", weight_bytes(contents)},
+          {"requirements",
+           {{"runtime_abi", needs.runtime_abi},
+            {"native_abi", needs.native_abi},
+            {"driver_abi", needs.driver_abi},
+            {"platform", needs.platform}}},
+          {"entrypoints", json_array(contents.entrypoints, entrypoint)},
+          {"graphs", json_array(contents.graphs, graph_json)},
+          {"sections", json_array(file.sections(), section)}};
+}
+
+std::string size_text(std::uint64_t bytes) {
+  constexpr std::array kUnits{"KiB", "MiB", "GiB"};
+  if (bytes < 1024) return message("{} B", bytes);
+  std::size_t unit = 0;
+  std::uint64_t tenths = bytes * 10 / 1024;
+  for (; tenths >= 10240 && unit + 1 < kUnits.size(); ++unit) tenths /= 1024;
+  return message("{}.{} {}", tenths / 10, tenths % 10, kUnits[unit]);
+}
+
+std::string types_text(const std::vector<Package::TensorType>& types) {
+  std::string text;
+  for (const auto& type : types) {
+    text += message("{}{}{}", text.empty() ? "" : ", ", type.dtype, type.shape);
+  }
+  return "(" + text + ")";
+}
+
+std::string padded(std::string text, std::size_t width) {
+  text.resize(std::max(text.size(), width), ' ');
+  return text;
+}
+
+std::string file_text(const Package::File& file) {
+  std::string text;
+  const auto line = [&](std::string_view pattern, const auto&... arguments) {
+    std::string added = message(pattern, arguments...);
+    added.erase(added.find_last_not_of(' ') + 1);
+    // Names are the file's word, and must not steer the terminal.
+    std::ranges::replace_if(added, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+    text += added + "\n";
+  };
+  const Package::Contents& contents = file.contents();
+  const Package::Requirements& needs = contents.requirements;
+  line("{} {}", contents.name, contents.version);
+  line("size: {}, of which weights {}", size_text(file.size()), size_text(weight_bytes(contents)));
+  line("requires: {}, runtime ABI {}, native ABI {}",
+       needs.platform.empty() ? "any platform" : needs.platform, needs.runtime_abi,
+       needs.native_abi);
+
+  line("entrypoints:");
+  for (const Package::Entrypoint& entry : contents.entrypoints) {
+    line("  {} ({}{})", entry.name, kind_name(entry.kind),
+         entry.name == contents.default_entrypoint ? ", default" : "");
+  }
+  for (const Package::Graph& graph : contents.graphs) {
+    line("graph {}:", graph.entrypoint);
+    for (const Package::Signature& signature : graph.signatures) {
+      line("  {} -> {}", types_text(signature.inputs), types_text(signature.results));
+    }
+    for (const auto& module : graph.modules) line("  on {} {}", module.device, module.cpu);
+    line("  {} parameters", graph.parameters.size());
+  }
+  line("sections:");
+  for (const Package::Section& section : file.sections()) {
+    line("  {} {} {}", padded(section.type, 16), padded(size_text(section.bytes), 10),
+         section.name);
+  }
+  return text;
+}
+
+}  // namespace
+
+void inspect(const std::string& artifact, bool as_json) {
+  const Package::File file = Package::File::open(artifact);
+  print(as_json ? file_json(file).dump(2) + "\n" : file_text(file));
+}
+
+}  // namespace Mln::Tool
