@@ -1,5 +1,7 @@
 #include "synps/manifest/manifest.hpp"
 
+#include <algorithm>
+
 #include "synps/manifest/facet.hpp"
 #include "synps/manifest/source.hpp"
 
@@ -7,6 +9,16 @@ namespace Synps {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A name, in any script, that is safe in file names and as the first part of a dotted one.
+const std::string& read_name(const Value& value) {
+  std::string ascii = value.string();
+  std::ranges::replace_if(ascii, [](unsigned char byte) { return byte >= 0x80; }, 'x');
+  if (!is_word(ascii, "-_")) {
+    value.reject(message("cannot be `{}`", value.text), "use only letters, digits, `-` and `_`");
+  }
+  return value.text;
+}
 
 /// A folder that `[layout]` names must exist; a default one need not.
 fs::path layout_folder(const Value& document, std::string_view key, const fs::path& folder,
@@ -62,7 +74,7 @@ Manifest read_manifest(const Value& document, const fs::path& folder) {
   const Value& package = document.require("package");
   package.check_keys({"name", "version", "description", "include_directories", "variables"});
   Manifest manifest{.folder = folder,
-                    .name = package.require("name").word("-_"),
+                    .name = read_name(package.require("name")),
                     .version = package.require("version").word("-.+")};
   if (const Value* description = package.find("description")) {
     static_cast<void>(description->string());

@@ -53,7 +53,10 @@ std::vector<std::string> download(Context& context, const std::vector<Source*>& 
   std::uint64_t shown = 0;
   const auto on_line = [&](std::string_view line) {
     const Json event = Mln::parse_json(line, "a report of the download");
-    const Source& source = *sources.at(event.at("index"));
+    const std::size_t index = event.at("index");
+    // A progress bar reports once more whenever Python collects it.
+    if (index < paths.size()) return;
+    const Source& source = *sources.at(index);
     if (event.contains("error")) {
       source.place.fail(diagnostic(kCannotFetch, source.text, event["error"].get<std::string>()),
                         event.at("help"));

@@ -28,7 +28,7 @@ Json describe_policy(const Policy& policy) {
 std::string symbol_namespace(const Target& target) {
   const std::string& chosen = target.facet->symbol_namespace;
   std::string name = chosen.empty() ? target.id() : chosen;
-  std::ranges::replace_if(name, [](char c) { return c == '-' || c == '.'; }, '_');
+  std::ranges::replace_if(name, [](char c) { return !is_word({&c, 1}, ""); }, '_');
   return name;
 }
 

@@ -1,0 +1,52 @@
+import pytest
+from support.project import Project, diagnostic_of, output_of
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ([], 168, "synps help"),
+        (["biuld"], 168, "did you mean `build`?"),
+        (["new", "x"], 168, "not supported yet"),
+        (["build", "--locked"], 168, "not supported yet"),
+        (["build", "--relase"], 180, "did you mean `--release`?"),
+        (["clean", "--release"], 180, "`synps clean`"),
+        (["run", "--input", "x"], 180, "after `--`"),
+        (["build", "extra"], 168, "`extra`"),
+        (["build", "--jobs"], 169, "`--jobs`"),
+        (["build", "--project", "--release"], 169, "`--project`"),
+        (["build", "-jobs", "0"], 168, "from 1 to"),
+        (["build", "--jobs=2x"], 168, "`2x`"),
+        (["build", "--weight-memory-mib", "-1"], 168, "`-1`"),
+        (["build", "--release=no"], 168, "takes no value"),
+    ],
+)
+def test_misuse_exits_with_2(tmp_path, arguments, code, words):
+    result = Project(tmp_path).synps(*arguments)
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"error[E{code}]: ")
+    assert words in result.stderr
+
+
+def test_help_goes_to_standard_output(tmp_path):
+    synps = Project(tmp_path).synps
+    assert b"clean" in output_of(synps("help"))
+    assert output_of(synps("--help")) == output_of(synps("help"))
+    assert b"--weight-memory-mib N" in output_of(synps("help", "build"))
+    assert output_of(synps("build", "-h")) == output_of(synps("help", "build"))
+
+
+def test_missing_manifest(tmp_path):
+    assert "E101" in diagnostic_of(Project(tmp_path).synps("build"))
+    assert "E414" in diagnostic_of(Project(tmp_path).synps("build", "-project", "other.toml"))
+
+
+def test_clean_deletes_only_the_build_folder_of_the_nearest_manifest(tmp_path):
+    Project(tmp_path, {"synps.toml": "", "build/app.mln": "", "src/build/keep": ""})
+    output_of(Project(tmp_path / "src").synps("clean"))
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*")) == [
+        "src",
+        "src/build",
+        "src/build/keep",
+        "synps.toml",
+    ]

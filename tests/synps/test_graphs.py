@@ -1,0 +1,150 @@
+"""A graph's models, weights and policies. The tests share one project, and so one C++ compile."""
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+from support.project import BUILD, Project, diagnostic_of, mln, output_of
+
+X = np.array([1, -2, 0.5, 8], np.float32)
+GAIN = np.array([2, 3, 4, 5], np.float32)
+MODEL = '[models.net]\nsource = "${MODEL:-model}"\n'
+FILES = {
+    "synps.toml": """
+[package]
+name = "amp"
+version = "0.1.0"
+[entrypoint]
+package = "amp"
+[build.graph]
+toolchain = "cpp"
+exports = ["gain"]
+"""
+    + MODEL,
+    "src/gain.cpp": """
+        #include <mln/sdk/functional.hpp>
+        #include <syn/package.hpp>
+        using namespace Mln::Sdk;
+        struct Gain : Module {
+          Gain() { name = "net"; parameters.insert("g", Weight{{}, {4}}); }
+          std::vector<Tensor> graph(std::span<const Tensor> x) override {
+            return {operations.insert<Functional::Multiply>(x[0], parameters.at("g"))};
+          }
+          std::vector<std::vector<Tensor>> specializations() const override {
+            return {{Tensor({4}, Mln::DType::Float32)}};
+          }
+        };
+        PUBLISH(gain, Gain{});
+        """,
+    "model/model.safetensors": save({"net.g": GAIN}),
+    "model/notes.txt": "notes",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("amp")
+
+
+@pytest.fixture
+def amp(folder):
+    project = Project(folder, FILES)
+    project.build()
+    return project
+
+
+def result_of(project):
+    output = output_of(mln("run", project.folder / "build/amp.mln", stdin=X.tobytes()))
+    return np.frombuffer(output, np.float32).tolist()
+
+
+def verbs(result):
+    output_of(result)
+    return {line.split()[0] for line in result.stderr.splitlines()} - {"Finished"}
+
+
+def test_sole_graph_is_the_entrypoint(amp):
+    assert result_of(amp) == (X * GAIN).tolist()
+
+
+def test_package_name_can_be_in_any_script(amp):
+    amp.replace("synps.toml", '"amp"', '"放大-é"')
+    output = output_of(amp.synps("run", stdin=X.tobytes()))
+    (amp.folder / "build/放大-é.mln").unlink()
+    assert output == (X * GAIN).tobytes()
+
+
+def test_changed_checkpoint_is_only_encoded(amp):
+    amp.write("model/model.safetensors", save({"net.g": -GAIN}))
+    assert verbs(amp.synps("build")) == {"Encoding"}
+    assert result_of(amp) == (X * -GAIN).tolist()
+
+
+def test_another_model_of_the_same_shape_compiles_nothing(amp, tmp_path):
+    Project(tmp_path, {"model.safetensors": save({"net.g": 2 * GAIN})})
+    assert verbs(amp.synps("build", env={"MODEL": f"{tmp_path}/"})) == {"Lowering", "Encoding"}
+    assert result_of(amp) == (2 * X * GAIN).tolist()
+
+
+def test_hub_model_builds_from_the_cache_offline(amp, tmp_path):
+    commit = "1" * 40
+    files = {
+        "refs/main": commit,
+        "blobs/0": save({"net.g": 3 * GAIN}),
+        f"snapshots/{commit}/config.json": "{}",
+    }
+    cached = Project(tmp_path / "models--owner--tiny", files).folder
+    options = {"env": {"MODEL": "hf://owner/tiny", "HF_HUB_CACHE": tmp_path}}
+    assert "no `.safetensors`" in diagnostic_of(amp.synps("build", "--offline", **options))
+    (cached / "snapshots" / commit / "model.safetensors").symlink_to("../../blobs/0")
+    amp.build("--offline", **options)
+    assert result_of(amp) == (3 * X * GAIN).tolist()
+    assert verbs(amp.synps("build", "--offline", **options)) == set()
+
+
+def test_weights_serve_a_graph_with_no_model(amp):
+    amp.write("w.safetensors", save({"net.g": GAIN + 1}))
+    amp.replace("synps.toml", MODEL, '[weights]\npaths = ["w.safetensors"]\n')
+    amp.build()
+    assert result_of(amp) == (X * (GAIN + 1)).tolist()
+
+
+def test_cut_checkpoint_is_named(amp):
+    amp.write("model/model.safetensors", FILES["model/model.safetensors"][:-1])
+    assert "model/model.safetensors" in diagnostic_of(amp.synps("build"))
+
+
+def test_model_files_are_packed_under_the_graphs_name(amp):
+    amp.replace("synps.toml", "exports", 'model_files = ["notes.txt"]\nexports')
+    assert b"net/notes.txt" in output_of(mln("inspect", amp.build()))
+    (amp.folder / "model/notes.txt").unlink()
+    assert "model/notes.txt` does not exist" in diagnostic_of(amp.synps("build"))
+
+
+def test_mistyped_model_names_the_nearest_graph(amp):
+    amp.replace("synps.toml", "models.net", "models.nett")
+    assert "did you mean `net`?" in diagnostic_of(amp.synps("build"))
+
+
+def test_compilers_refusal_of_a_policy_shows_its_line(amp):
+    amp.replace("synps.toml", MODEL, MODEL + '[policies."net.nothing"]\ndtype = "f32"\n')
+    report = diagnostic_of(amp.synps("build"))
+    assert '12 | [policies."net.nothing"]' in report
+    assert "Compiling" not in report
+
+
+def test_unknown_export(amp):
+    amp.replace("synps.toml", '["gain"]', '["gian"]')
+    assert "error[E161]" in diagnostic_of(amp.synps("build"))
+
+
+def test_another_compiler_library_must_load_and_fit(amp, tmp_path):
+    absent = amp.synps("build", env={"MLN_COMPILER_API": tmp_path / "absent.so"})
+    assert "error[E301]" in diagnostic_of(absent)
+    other = amp.synps("build", env={"MLN_COMPILER_API": BUILD / "lib/libmln_sdk.so"})
+    assert "error[E302]" in diagnostic_of(other)
+
+
+def test_release_adds_the_other_cpu_levels(amp):
+    release = amp.synps("build", "--release")
+    assert verbs(release) == {"Generating"}
+    assert result_of(amp) == (X * GAIN).tolist()
