@@ -54,13 +54,13 @@ class ChatProject:
 
 
 @functools.cache
-def _shared_project(tmp_path_factory):
-    return ChatProject(tmp_path_factory.mktemp("chat"))
+def _shared_project(base):
+    return ChatProject(base / "shared-chat")
 
 
 @pytest.fixture(scope="session")
 def chat_project(tmp_path_factory):
-    return _shared_project(tmp_path_factory)
+    return _shared_project(tmp_path_factory.getbasetemp())
 
 
 @dataclass
