@@ -61,8 +61,8 @@ Refusal quantize(const QuantizeArguments& call, const KernelContext& context) {
   return nullptr;
 }
 
-// Neighbouring tiles have the same rows and neighbouring strips, so a worker keeps its activations
-// in cache and reads the weights as one stream.
+// Neighbouring tiles have the same rows and neighbouring panels, so a worker keeps its activations
+// in cache and reads the weights in order.
 Refusal matmul(const MatMulArguments& call, void* scratch, void (*kernel)(const MatMulJob&),
                std::int64_t row_bytes, std::int64_t panel_bytes) {
   if (any_negative(call.rows, call.outputs, call.inputs)) return kNegativeSize;
@@ -73,18 +73,23 @@ Refusal matmul(const MatMulArguments& call, void* scratch, void (*kernel)(const 
   }
   const std::int64_t bands =
       blocks_of(call.rows, matmul_tiling(call.outputs, call.inputs).rows_per_tile);
-  const std::int64_t strips = blocks_of(call.outputs, kStripOutputs);
-  for (auto [piece, end] = share(bands * strips, call.tile); piece < end; ++piece) {
-    const Range rows = share(call.rows, {piece / strips, bands});
-    const std::int64_t column = piece % strips * kStripOutputs;
-    kernel({.input = call.input.as<std::uint8_t>() + rows.begin * row_bytes,
-            .weights = call.weights.as<std::uint8_t>() + column / kPanelRows * panel_bytes,
-            .output = call.output.as<float>() + rows.begin * call.outputs + column,
-            .rows = rows.end - rows.begin,
-            .outputs = std::min(kStripOutputs, call.outputs - column),
-            .inputs = call.inputs,
-            .output_stride = call.outputs,
-            .scratch = scratch});
+  const std::int64_t panels = blocks_of(call.outputs, kPanelRows);
+  const std::int64_t jobs = blocks_of(panels, kJobPanels);
+  for (auto [piece, end] = share(bands * jobs, call.tile); piece < end; ++piece) {
+    const Range rows = share(call.rows, {piece / jobs, bands});
+    MatMulJob job{.input = call.input.as<std::uint8_t>() + rows.begin * row_bytes,
+                  .rows = rows.end - rows.begin,
+                  .inputs = call.inputs,
+                  .output_stride = call.outputs,
+                  .scratch = scratch};
+    for (std::int64_t panel = piece % jobs; panel < panels; panel += jobs) {
+      const std::int64_t column = panel * kPanelRows;
+      job.panels[job.panel_count++] = {
+          .weights = call.weights.as<std::uint8_t>() + panel * panel_bytes,
+          .output = call.output.as<float>() + rows.begin * call.outputs + column,
+          .columns = std::min(kPanelRows, call.outputs - column)};
+    }
+    kernel(job);
   }
   return nullptr;
 }

@@ -9,20 +9,27 @@
 
 namespace M::Kernels {
 
-/// A product is cut between pairs of panels, which AVX-512 needs to reuse a broadcast input.
-inline constexpr std::int64_t kStripOutputs = 2 * kPanelRows;
+/// A product is cut into pairs of panels, one from each half of the matrix. A worker then reads two
+/// long streams of weights, which a Zen 3 delivers a fifth faster than one; four gained 3% more,
+/// and make coarser tiles. AVX-512 also needs two panels to reuse a broadcast input.
+inline constexpr int kJobPanels = 2;
 
 /// The most rows in a `MatMulJob`. More save nothing measurable, and leave fewer tiles to balance.
 inline constexpr std::int64_t kMatMulRows = 128;
 
-/// Some rows times one strip of the weights.
-struct MatMulJob {
-  const void* input;
+struct MatMulPanel {
   const void* weights;
   float* output;
+  std::int64_t columns;  ///< 1 to `kPanelRows`
+};
+
+/// Some rows times some panels.
+struct MatMulJob {
+  const void* input;
+  MatMulPanel panels[kJobPanels];
+  std::int64_t panel_count;
   std::int64_t rows;
-  std::int64_t outputs;  ///< 1 to `kStripOutputs`
-  std::int64_t inputs;   ///< at least 1
+  std::int64_t inputs;  ///< at least 1
   std::int64_t output_stride;
   void* scratch;
 };

@@ -27,9 +27,10 @@ constexpr std::int64_t kElementsPerTile = 8192;
 Tiling matmul_tiling(std::int64_t outputs, std::int64_t inputs) {
   inputs = std::max<std::int64_t>(inputs, 1);
   const std::int64_t rows = kActivationBytesPerTile / q8_activation_row_bytes(inputs);
-  const std::int64_t strips_per_tile = blocks_of(kWeightsPerTile, kStripOutputs * inputs);
+  constexpr std::int64_t kJobOutputs = kJobPanels * kPanelRows;
+  const std::int64_t jobs_per_tile = blocks_of(kWeightsPerTile, kJobOutputs * inputs);
   return {std::clamp(rows, kFewestMatMulRows, kMatMulRows),
-          std::max<std::int64_t>(blocks_of(outputs, kStripOutputs * strips_per_tile), 1)};
+          std::max<std::int64_t>(blocks_of(outputs, kJobOutputs * jobs_per_tile), 1)};
 }
 
 // The query heads that share a KV head stay together, so that decode reads the cache once.

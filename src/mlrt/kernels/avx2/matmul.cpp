@@ -70,58 +70,92 @@ void quantize_row(const float* input, std::int64_t inputs, void* output) {
   }
 }
 
-// The even (`parity` 0) or odd inputs of a step for half of a panel, still with their bias.
-MLRT_INLINE inline __m256i weight_pairs(const Q8Block& block, int step, int half, int parity) {
+// The weights that meet `ActivationGroup::pairs[pair]` in half of a panel, still with their bias.
+MLRT_INLINE inline __m256i weight_pairs(const Q8Block& block, int pair, int half) {
   const __m256i bytes =
-      _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block.values[step]) + half);
-  return parity == 0 ? bytes & _mm256_set1_epi16(0xff) : _mm256_srli_epi16(bytes, 8);
+      _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block.values[pair / 2]) + half);
+  return pair % 2 == 0 ? bytes & _mm256_set1_epi16(0xff) : _mm256_srli_epi16(bytes, 8);
 }
 
-MLRT_INLINE inline void add_dot(__m256i& dot, __m256i weights, __m256i inputs) {
-  dot = _mm256_add_epi32(dot, _mm256_madd_epi16(weights, inputs));
-  // Otherwise the compiler reorders the sums into a tree, and runs out of registers.
-  asm("" : "+x"(dot));
+// Adds one pair of inputs of one row. With intrinsics, compilers regroup these sums and run out of
+// registers.
+MLRT_INLINE inline void add_dots(__m256i (&dots)[kHalves], const __m256i (&weights)[kHalves],
+                                 const std::int32_t& pair) {
+  __m256i low;
+  __m256i high;
+  asm volatile(
+      "vpbroadcastd %[pair], %[high]\n"
+      "vpmaddwd %[low_weights], %[high], %[low]\n"
+      "vpmaddwd %[high_weights], %[high], %[high]\n"
+      "vpaddd %[low], %[low_dots], %[low_dots]\n"
+      "vpaddd %[high], %[high_dots], %[high_dots]"
+      : [low_dots] "+x"(dots[0]), [high_dots] "+x"(dots[1]), [low] "=&x"(low), [high] "=&x"(high)
+      : [low_weights] "x"(weights[0]), [high_weights] "x"(weights[1]), [pair] "m"(pair));
 }
 
 MLRT_INLINE inline __m256 add_scaled(__m256 sum, __m256i dot, __m256 weight_scales, float scale) {
   return Vector::multiply_add(_mm256_cvtepi32_ps(dot), weight_scales * Vector::splat(scale), sum);
 }
 
-// One panel of a job.
-struct Panel {
-  const ActivationGroup* input;
-  const Q8Block* blocks;
-  std::int64_t groups;
-  float* output;
-  std::int64_t output_stride;
-  std::int64_t columns;
+// Steps through the groups of some rows.
+template <int Rows>
+class RowCursors {
+ public:
+  RowCursors(const ActivationGroup* first, std::int64_t stride) {
+    MLRT_UNROLL
+    for (int row = 0; row < Rows; ++row) groups_[row] = first + row * stride;
+  }
+
+  const ActivationGroup& operator[](int row) const { return *groups_[row]; }
+
+  void advance() {
+    MLRT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      ++groups_[row];
+      // Keeps a register for each row. Otherwise clang works out every address from the last one.
+      asm("" : "+r"(groups_[row]));
+    }
+  }
+
+ private:
+  const ActivationGroup* groups_[Rows];
 };
 
+// It takes a block from each panel in turn, so that all streams of weights flow at once.
 template <int Rows>
-void multiply_directly(const Panel& panel, std::int64_t first_row) {
-  const std::int64_t groups = panel.groups;
-  const ActivationGroup* input = panel.input + first_row * groups;
-  Prefetcher ahead(panel.blocks, Simd::kWeightPrefetchBytes);
-  Sums<Rows> sums;
-  sums.clear();
-  for (const Q8Block* block = panel.blocks; block < panel.blocks + groups; ++block, ++input) {
-    ahead.fetch(sizeof(Q8Block));
-    __m256i dots[Rows][kHalves];
-    sums.each([&](auto&, int row, int half)
-                  MLRT_INLINE { dots[row][half] = _mm256_set1_epi32(input[row * groups].offset); });
-    MLRT_UNROLL
-    for (int pair = 0; pair < kPairs; ++pair) {
-      sums.each([&](auto&, int row, int half) MLRT_INLINE {
-        add_dot(dots[row][half], weight_pairs(*block, pair / 2, half, pair % 2),
-                _mm256_set1_epi32(input[row * groups].pairs[pair]));
+void multiply_directly(const MatMulJob& job, std::int64_t first_row) {
+  const std::int64_t groups = blocks_of(job.inputs, kQ8Group);
+  RowCursors<Rows> input(static_cast<const ActivationGroup*>(job.input) + first_row * groups,
+                         groups);
+  Sums<Rows> sums[kJobPanels];
+  for (Sums<Rows>& panel_sums : sums) panel_sums.clear();
+  for (std::int64_t group = 0; group < groups; ++group, input.advance()) {
+#pragma GCC unroll 1
+    for (std::int64_t panel = 0; panel < job.panel_count; ++panel) {
+      const Q8Block& block = static_cast<const Q8Block*>(job.panels[panel].weights)[group];
+      Prefetcher(&block, Simd::kWeightPrefetchBytes).fetch(sizeof block);
+      __m256i dots[Rows][kHalves];
+      MLRT_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        dots[row][0] = dots[row][1] = _mm256_set1_epi32(input[row].offset);
+      }
+      MLRT_UNROLL
+      for (int pair = 0; pair < kPairs; ++pair) {
+        const __m256i weights[] = {weight_pairs(block, pair, 0), weight_pairs(block, pair, 1)};
+        MLRT_UNROLL
+        for (int row = 0; row < Rows; ++row) {
+          add_dots(dots[row], weights, input[row].pairs[pair]);
+        }
+      }
+      sums[panel].each([&](auto& sum, int row, int half) MLRT_INLINE {
+        sum = add_scaled(sum, dots[row][half], Vector::load(block.scales + half * Vector::kLanes),
+                         input[row].scale);
       });
     }
-    sums.each([&](auto& sum, int row, int half) MLRT_INLINE {
-      sum = add_scaled(sum, dots[row][half], Vector::load(block->scales + half * Vector::kLanes),
-                       input[row * groups].scale);
-    });
   }
-  sums.store(panel.output + first_row * panel.output_stride, panel.output_stride, panel.columns);
+  for (std::int64_t panel = 0; panel < job.panel_count; ++panel) {
+    Simd::store_sums(sums[panel], job, job.panels + panel, first_row);
+  }
 }
 
 void widen(const Q8Block& block, WideBlock& wide) {
@@ -129,8 +163,8 @@ void widen(const Q8Block& block, WideBlock& wide) {
   for (int pair = 0; pair < kPairs; ++pair) {
     MLRT_UNROLL
     for (int half = 0; half < kHalves; ++half) {
-      wide.pairs[pair][half] = _mm256_sub_epi16(weight_pairs(block, pair / 2, half, pair % 2),
-                                                _mm256_set1_epi16(kQ8Bias));
+      wide.pairs[pair][half] =
+          _mm256_sub_epi16(weight_pairs(block, pair, half), _mm256_set1_epi16(kQ8Bias));
     }
   }
   for (int half = 0; half < kHalves; ++half) {
@@ -140,28 +174,30 @@ void widen(const Q8Block& block, WideBlock& wide) {
 
 // The integer sums take all the registers, so the f32 sums stay in memory.
 template <int Rows>
-__attribute__((noinline)) void multiply_wide(const ActivationGroup* input, std::int64_t stride,
+__attribute__((noinline)) void multiply_wide(const ActivationGroup* first, std::int64_t stride,
                                              const WideBlock* blocks, std::int64_t count,
                                              __m256 (*sums)[kHalves], Prefetcher ahead) {
-  for (const WideBlock* block = blocks; block < blocks + count; ++block, ++input) {
+  RowCursors<Rows> input(first, stride);
+  for (const WideBlock* block = blocks; block < blocks + count; ++block, input.advance()) {
     ahead.fetch(Simd::kCacheLine);
     __m256i dots[Rows][kHalves];
     MLRT_UNROLL
-    for (int pair = 0; pair < kPairs; ++pair) {
-      const __m256i weights[kHalves] = {block->pairs[pair][0], block->pairs[pair][1]};
+    for (int row = 0; row < Rows; ++row) {
+      const __m256i inputs = _mm256_set1_epi32(input[row].pairs[0]);
+      dots[row][0] = _mm256_madd_epi16(block->pairs[0][0], inputs);
+      dots[row][1] = _mm256_madd_epi16(block->pairs[0][1], inputs);
+    }
+    MLRT_UNROLL
+    for (int pair = 1; pair < kPairs; ++pair) {
+      const __m256i weights[] = {block->pairs[pair][0], block->pairs[pair][1]};
       MLRT_UNROLL
       for (int row = 0; row < Rows; ++row) {
-        const __m256i inputs = _mm256_set1_epi32(input[row * stride].pairs[pair]);
-        MLRT_UNROLL
-        for (int half = 0; half < kHalves; ++half) {
-          if (pair == 0) dots[row][half] = _mm256_setzero_si256();
-          add_dot(dots[row][half], weights[half], inputs);
-        }
+        add_dots(dots[row], weights, input[row].pairs[pair]);
       }
     }
     MLRT_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      const float scale = input[row * stride].scale;
+      const float scale = input[row].scale;
       MLRT_UNROLL
       for (int half = 0; half < kHalves; ++half) {
         sums[row][half] = add_scaled(sums[row][half], dots[row][half], block->scales[half], scale);
@@ -170,43 +206,38 @@ __attribute__((noinline)) void multiply_wide(const ActivationGroup* input, std::
   }
 }
 
-void multiply_widened(const Panel& panel, std::int64_t rows, Scratch& scratch) {
-  __builtin_memset(scratch.sums, 0, rows * sizeof scratch.sums[0]);
-  const std::int64_t part = blocks_of(panel.groups, blocks_of(panel.groups, kWideBlocks));
-  for (std::int64_t first = 0; first < panel.groups; first += part) {
-    const std::int64_t count = lesser(part, panel.groups - first);
-    for (std::int64_t i = 0; i < count; ++i) widen(panel.blocks[first + i], scratch.blocks[i]);
+void multiply_widened(const MatMulJob& job, const MatMulPanel& panel) {
+  const std::int64_t groups = blocks_of(job.inputs, kQ8Group);
+  const auto* input = static_cast<const ActivationGroup*>(job.input);
+  const auto* blocks = static_cast<const Q8Block*>(panel.weights);
+  Scratch& scratch = *static_cast<Scratch*>(job.scratch);
+  __builtin_memset(scratch.sums, 0, job.rows * sizeof scratch.sums[0]);
 
-    Simd::for_blocks<Simd::kBlockRows>(rows, [&]<int Rows>(std::int64_t row) {
+  const std::int64_t part = blocks_of(groups, blocks_of(groups, kWideBlocks));
+  for (std::int64_t first = 0; first < groups; first += part) {
+    const std::int64_t count = lesser(part, groups - first);
+    for (std::int64_t i = 0; i < count; ++i) widen(blocks[first + i], scratch.blocks[i]);
+
+    Simd::for_blocks<Simd::kBlockRows>(job.rows, [&]<int Rows>(std::int64_t row) {
       // Each block of rows fetches its share of the weights that come next.
-      const Prefetcher ahead(panel.blocks + first + count,
+      const Prefetcher ahead(blocks + first + count,
                              row / Simd::kBlockRows * count * Simd::kCacheLine);
-      multiply_wide<Rows>(panel.input + row * panel.groups + first, panel.groups, scratch.blocks,
-                          count, scratch.sums + row, ahead);
-      if (first + count < panel.groups) return;
+      multiply_wide<Rows>(input + row * groups + first, groups, scratch.blocks, count,
+                          scratch.sums + row, ahead);
+      if (first + count < groups) return;
       Sums<Rows> sums;
       sums.each([&](auto& sum, int i, int half) MLRT_INLINE { sum = scratch.sums[row + i][half]; });
-      sums.store(panel.output + row * panel.output_stride, panel.output_stride, panel.columns);
+      Simd::store_sums(sums, job, &panel, row);
     });
   }
 }
 
 void matmul_q8(const MatMulJob& job) {
-  const std::int64_t groups = blocks_of(job.inputs, kQ8Group);
-  for (std::int64_t column = 0; column < job.outputs; column += kPanelRows) {
-    const Panel panel{
-        .input = static_cast<const ActivationGroup*>(job.input),
-        .blocks = static_cast<const Q8Block*>(job.weights) + column / kPanelRows * groups,
-        .groups = groups,
-        .output = job.output + column,
-        .output_stride = job.output_stride,
-        .columns = job.outputs - column};
-    if (job.rows >= kRowsToWiden) {
-      multiply_widened(panel, job.rows, *static_cast<Scratch*>(job.scratch));
-    } else {
-      Simd::for_blocks<kDirectRows>(
-          job.rows, [&]<int Rows>(std::int64_t row) { multiply_directly<Rows>(panel, row); });
-    }
+  if (job.rows >= kRowsToWiden) {
+    for (std::int64_t i = 0; i < job.panel_count; ++i) multiply_widened(job, job.panels[i]);
+  } else {
+    Simd::for_blocks<kDirectRows>(
+        job.rows, [&]<int Rows>(std::int64_t row) { multiply_directly<Rows>(job, row); });
   }
 }
 

@@ -26,6 +26,9 @@ struct Vector {
   static Floats add(Floats a, Floats b) { return a + b; }
   static Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 
+  /// Keeps later loads from moving ahead of `value`, in a loop that has no register to spare.
+  static void settle(Floats& value) { asm volatile("" : "+x"(value)); }
+
   /// `b` if either is NaN.
   static Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 

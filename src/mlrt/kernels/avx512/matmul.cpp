@@ -39,7 +39,7 @@ void quantize_row(const float* input, std::int64_t inputs, void* output) {
 
 // Six rows by two panels take 12 registers for the integer sums and 12 for the f32 sums.
 template <int Rows, int Panels>
-void multiply_block(const MatMulJob& job, std::int64_t first_row, std::int64_t first_panel) {
+void multiply_block(const MatMulJob& job, std::int64_t first_row) {
   const std::int64_t groups = blocks_of(job.inputs, kQ8Group);
   const ActivationGroup* input[Rows];
   MLRT_UNROLL
@@ -47,50 +47,48 @@ void multiply_block(const MatMulJob& job, std::int64_t first_row, std::int64_t f
     input[row] = reinterpret_cast<const ActivationGroup*>(
         static_cast<const std::uint8_t*>(job.input) + (first_row + row) * row_bytes(groups));
   }
-  const Q8Block* blocks = static_cast<const Q8Block*>(job.weights) + first_panel * groups;
   // One row reads its weights as a stream. With more, each block of rows fetches its share of the
-  // next strip.
-  constexpr std::int64_t kFetched = Rows == 1 ? sizeof(Q8Block) : 2 * Simd::kCacheLine;
-  Simd::Prefetcher<Vector> ahead(blocks, Rows == 1
-                                             ? Simd::kWeightPrefetchBytes
-                                             : groups * (Panels * std::int64_t{sizeof(Q8Block)} +
-                                                         first_row / Simd::kBlockRows * kFetched));
+  // next job's panels.
+  constexpr std::int64_t kFetched = Rows == 1 ? std::int64_t{sizeof(Q8Block)} : Simd::kCacheLine;
+  const std::int64_t distance =
+      Rows == 1
+          ? Simd::kWeightPrefetchBytes
+          : groups * (std::int64_t{sizeof(Q8Block)} + first_row / Simd::kBlockRows * kFetched);
 
   Simd::Sums<Vector, Rows, Panels> sums;
   sums.clear();
   for (std::int64_t group = 0; group < groups; ++group) {
-    ahead.fetch(kFetched);
+    const Q8Block* blocks[Panels];
+    MLRT_UNROLL
+    for (int panel = 0; panel < Panels; ++panel) {
+      const void* weights = job.panels[panel].weights;
+      blocks[panel] = static_cast<const Q8Block*>(weights) + group;
+      Simd::Prefetcher<Vector>(weights, distance + group * kFetched).fetch(kFetched);
+    }
     __m512i dots[Rows][Panels];
     sums.each([&](auto&, int row, int panel)
                   MLRT_INLINE { dots[row][panel] = _mm512_set1_epi32(input[row][group].offset); });
     MLRT_UNROLL
     for (int step = 0; step < kQ8Steps; ++step) {
       sums.each([&](auto&, int row, int panel) MLRT_INLINE {
-        dots[row][panel] = _mm512_dpbusd_epi32(
-            dots[row][panel], _mm512_loadu_si512(blocks[panel * groups + group].values[step]),
-            _mm512_set1_epi32(input[row][group].steps[step]));
+        dots[row][panel] =
+            _mm512_dpbusd_epi32(dots[row][panel], _mm512_loadu_si512(blocks[panel]->values[step]),
+                                _mm512_set1_epi32(input[row][group].steps[step]));
       });
     }
     sums.each([&](auto& sum, int row, int panel) MLRT_INLINE {
-      const auto scales = Vector::load(blocks[panel * groups + group].scales) *
-                          Vector::splat(input[row][group].scale);
+      const auto scales =
+          Vector::load(blocks[panel]->scales) * Vector::splat(input[row][group].scale);
       sum = Vector::multiply_add(_mm512_cvtepi32_ps(dots[row][panel]), scales, sum);
     });
   }
-  const std::int64_t column = first_panel * kPanelRows;
-  sums.store(job.output + first_row * job.output_stride + column, job.output_stride,
-             job.outputs - column);
+  Simd::store_sums(sums, job, job.panels, first_row);
 }
 
 void matmul_q8(const MatMulJob& job) {
-  const std::int64_t panels = blocks_of(job.outputs, kPanelRows);
-  if (job.rows == 1) {
-    for (std::int64_t panel = 0; panel < panels; ++panel) multiply_block<1, 1>(job, 0, panel);
-    return;
-  }
-  Simd::with_constant<kStripOutputs / kPanelRows>(panels, [&]<int Panels>() {
+  Simd::with_constant<kJobPanels>(job.panel_count, [&]<int Panels>() {
     Simd::for_blocks<Simd::kBlockRows>(
-        job.rows, [&]<int Rows>(std::int64_t row) { multiply_block<Rows, Panels>(job, row, 0); });
+        job.rows, [&]<int Rows>(std::int64_t row) { multiply_block<Rows, Panels>(job, row); });
   });
 }
 

@@ -25,6 +25,7 @@ struct Vector {
 
   static Floats add(Floats a, Floats b) { return a + b; }
   static Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+  static void settle(Floats& /*value*/) {}
   static Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 
   static Floats larger_magnitude(Floats a, Floats b) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "base/half.hpp"
 #include "mlrt/kernels/kernel_set.hpp"
@@ -57,27 +58,27 @@ float dot_q8(const ActivationGroup* input, const Q8Block* panel, std::int64_t pa
 
 void matmul_q8(const MatMulJob& job) {
   const std::int64_t groups = blocks_of(job.inputs, kQ8Group);
-  for (std::int64_t row = 0; row < job.rows; ++row) {
-    const auto* input = static_cast<const ActivationGroup*>(job.input) + row * groups;
-    for (std::int64_t column = 0; column < job.outputs; ++column) {
-      const auto* panel = static_cast<const Q8Block*>(job.weights) + column / kPanelRows * groups;
-      job.output[row * job.output_stride + column] =
-          dot_q8(input, panel, column % kPanelRows, groups);
+  for (const MatMulPanel& panel : std::span(job.panels, job.panel_count)) {
+    for (std::int64_t row = 0; row < job.rows; ++row) {
+      const auto* input = static_cast<const ActivationGroup*>(job.input) + row * groups;
+      for (std::int64_t column = 0; column < panel.columns; ++column) {
+        panel.output[row * job.output_stride + column] =
+            dot_q8(input, static_cast<const Q8Block*>(panel.weights), column, groups);
+      }
     }
   }
 }
 
 void matmul_f32(const MatMulJob& job) {
-  for (std::int64_t row = 0; row < job.rows; ++row) {
-    const float* input = static_cast<const float*>(job.input) + row * job.inputs;
-    for (std::int64_t column = 0; column < job.outputs; column += kPanelRows) {
-      const float* panel = static_cast<const float*>(job.weights) + column * job.inputs;
+  for (const MatMulPanel& panel : std::span(job.panels, job.panel_count)) {
+    const auto* weights = static_cast<const float*>(panel.weights);
+    for (std::int64_t row = 0; row < job.rows; ++row) {
+      const float* input = static_cast<const float*>(job.input) + row * job.inputs;
       float sums[kPanelRows] = {};
       for (std::int64_t k = 0; k < job.inputs; ++k) {
-        for (int i = 0; i < kPanelRows; ++i) sums[i] += input[k] * panel[k * kPanelRows + i];
+        for (int i = 0; i < kPanelRows; ++i) sums[i] += input[k] * weights[k * kPanelRows + i];
       }
-      std::copy_n(sums, lesser(kPanelRows, job.outputs - column),
-                  job.output + row * job.output_stride + column);
+      std::copy_n(sums, panel.columns, panel.output + row * job.output_stride);
     }
   }
 }

@@ -48,6 +48,7 @@ class AttentionChunk {
         values_(job.values + first * job.head_size),
         head_size_(job.head_size),
         first_(first),
+        lead_(lead(job.position + job.rows - first) * job.head_size),
         scale_(job.scale) {}
 
   /// `queries` are in the order of their rows.
@@ -81,8 +82,24 @@ class AttentionChunk {
   template <int Queries>
   static constexpr int kWidth = Queries * 5 < V::kRegisters ? 4 : 2;
 
+  // How many positions ahead to fetch: a chunk, but not past the end of what is filled.
+  [[nodiscard]] static std::int64_t lead(std::int64_t filled) {
+    return filled > kChunkPositions ? lesser(filled - kChunkPositions, kChunkPositions) : 0;
+  }
+
   [[nodiscard]] std::int64_t visible(const Query<V>& query) const {
     return query.visible > first_ ? lesser(query.visible - first_, kChunkPositions) : 0;
+  }
+
+  // Decode waits for memory, which delivers two streams faster than one. So for each `Elements`
+  // that it reads, of keys or of values, it fetches half as many of both for the next chunk.
+  template <int Queries, int Elements>
+  MLRT_INLINE void fetch_ahead(std::int64_t elements_read) const {
+    if constexpr (Queries <= kAttentionHeads) {
+      const std::int64_t distance = (2 * lead_ + elements_read) * (sizeof(Element) / 2);
+      Prefetcher<V>(keys_, distance).fetch(Elements * sizeof(Element) / 2);
+      Prefetcher<V>(values_, distance).fetch(Elements * sizeof(Element) / 2);
+    }
   }
 
   template <int Queries>
@@ -98,16 +115,14 @@ class AttentionChunk {
     }
   }
 
-  // Meanwhile it fetches the values at the same positions.
   template <int Queries, int Vectors>
   void score_block(const Query<V>* queries, std::int64_t position) {
     const std::int64_t head_size = head_size_;
     const Element* keys = keys_ + position * head_size;
-    Prefetcher<V> ahead(values_ + position * head_size, 0);
     Sums<V, Queries, Vectors> sums;
     sums.clear();
     for (std::int64_t i = 0; i < head_size; ++i, keys += kKeyBlock) {
-      ahead.fetch(Vectors * V::kLanes * sizeof(Element));
+      fetch_ahead<Queries, Vectors * V::kLanes>(position * head_size + i * Vectors * V::kLanes);
       sums.add_products([&](int row) MLRT_INLINE { return queries[row].input[i]; },
                         [&](int vector) MLRT_INLINE {
                           return V::load(keys + vector / kKeyVectors * kKeyBlock * head_size +
@@ -142,20 +157,19 @@ class AttentionChunk {
     }
   }
 
-  // Meanwhile it fetches a like share of the next chunk's keys.
   template <int Queries, int Vectors>
   void add_value_block(const ValueRange& range, std::int64_t column, std::int64_t columns) const {
     const std::int64_t head_size = head_size_;
     const std::int64_t lanes = Vectors == 1 ? columns : V::kLanes;
     const Weights* weights = range.weights;
-    Prefetcher<V> ahead(keys_, (head_size + column) * kChunkPositions * sizeof(Element));
     Sums<V, Queries, Vectors> sums;
     sums.each([&](auto& sum, int row, int vector) MLRT_INLINE {
       sum = load_up_to<V>(range.queries[row].output + column + vector * V::kLanes, lanes) *
             V::splat(range.decays[row]);
     });
     for (std::int64_t position = range.begin; position < range.end; ++position) {
-      ahead.fetch(Vectors * V::kLanes * sizeof(Element));
+      fetch_ahead<Queries, Vectors * V::kLanes>((head_size + column) * kChunkPositions +
+                                                position * Vectors * V::kLanes);
       const Element* values = values_ + position * head_size + column;
       sums.add_products([&](int row) MLRT_INLINE { return weights[row][position]; },
                         [&](int vector) MLRT_INLINE {
@@ -172,6 +186,7 @@ class AttentionChunk {
   const Element* values_;
   std::int64_t head_size_;
   std::int64_t first_;
+  std::int64_t lead_;
   float scale_;
 };
 

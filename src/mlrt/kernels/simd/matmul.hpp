@@ -5,37 +5,57 @@
 
 namespace M::Kernels::Simd {
 
+template <typename V>
+inline constexpr int kPanelVectors = kPanelRows / V::kLanes;
+
+/// Stores sums that span one panel or more, from `panels` on.
+template <typename V, int Rows, int Vectors>
+MLRT_INLINE inline void store_sums(Sums<V, Rows, Vectors>& sums, const MatMulJob& job,
+                                   const MatMulPanel* panels, std::int64_t first_row) {
+  const std::int64_t stride = job.output_stride;
+  sums.each([&](auto& sum, int row, int vector) MLRT_INLINE {
+    const MatMulPanel& panel = panels[vector / kPanelVectors<V>];
+    const std::int64_t column = vector % kPanelVectors<V> * V::kLanes;
+    if (column >= panel.columns) return;
+    store_up_to<V>(panel.output + (first_row + row) * stride + column, sum, panel.columns - column);
+  });
+}
+
 template <typename V, int Rows, int Panels>
-void multiply_f32_block(const MatMulJob& job, std::int64_t first_row, std::int64_t column) {
-  constexpr int kPanelVectors = kPanelRows / V::kLanes;
+void multiply_f32_block(const MatMulJob& job, const MatMulPanel* panels, std::int64_t first_row) {
   const std::int64_t inputs = job.inputs;
   const float* input = static_cast<const float*>(job.input) + first_row * inputs;
-  const float* weights = static_cast<const float*>(job.weights) + column * inputs;
-  Sums<V, Rows, Panels * kPanelVectors> sums;
+  Sums<V, Rows, Panels * kPanelVectors<V>> sums;
   sums.clear();
-  for (std::int64_t k = 0; k < inputs; ++k, weights += kPanelRows) {
+  for (std::int64_t k = 0; k < inputs; ++k) {
+    const float* weights[Panels];
     MLRT_UNROLL
     for (int panel = 0; panel < Panels; ++panel) {
-      Prefetcher<V>(weights + panel * kPanelRows * inputs, kWeightPrefetchBytes).fetch(kCacheLine);
+      weights[panel] = static_cast<const float*>(panels[panel].weights) + k * kPanelRows;
+      Prefetcher<V>(weights[panel], kWeightPrefetchBytes).fetch(kCacheLine);
     }
     sums.add_products([&](int row) MLRT_INLINE { return input[row * inputs + k]; },
                       [&](int vector) MLRT_INLINE {
-                        return V::load(weights + vector / kPanelVectors * kPanelRows * inputs +
-                                       vector % kPanelVectors * V::kLanes);
+                        return V::load(weights[vector / kPanelVectors<V>] +
+                                       vector % kPanelVectors<V> * V::kLanes);
                       });
   }
-  sums.store(job.output + first_row * job.output_stride + column, job.output_stride,
-             job.outputs - column);
+  store_sums(sums, job, panels, first_row);
 }
 
 template <typename V>
 void matmul_f32(const MatMulJob& job) {
-  constexpr int kMostPanels = 2 * V::kLanes / kPanelRows;
-  for (std::int64_t column = 0; column < job.outputs; column += kMostPanels * kPanelRows) {
-    with_constant<kMostPanels>(blocks_of(job.outputs - column, kPanelRows), [&]<int Panels>() {
-      for_blocks<kBlockRows>(job.rows, [&]<int Rows>(std::int64_t row) {
-        multiply_f32_block<V, Rows, Panels>(job, row, column);
-      });
+  // The rows whose sums for all the job's panels fit in twelve registers.
+  constexpr int kRowsAcross = kBlockRows / kPanelVectors<V>;
+  if (job.panel_count == kJobPanels && (kRowsAcross == kBlockRows || job.rows <= kRowsAcross)) {
+    for_blocks<kRowsAcross>(job.rows, [&]<int Rows>(std::int64_t row) {
+      multiply_f32_block<V, Rows, kJobPanels>(job, job.panels, row);
+    });
+    return;
+  }
+  for (const MatMulPanel* panel = job.panels; panel < job.panels + job.panel_count; ++panel) {
+    for_blocks<kBlockRows>(job.rows, [&]<int Rows>(std::int64_t row) {
+      multiply_f32_block<V, Rows, 1>(job, panel, row);
     });
   }
 }
