@@ -1,0 +1,5 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(bench_parallel_for EXCLUDE_FROM_ALL parallel_for.cpp)
+  target_link_libraries(bench_parallel_for PRIVATE asyncrt benchmark::benchmark)
+endif()

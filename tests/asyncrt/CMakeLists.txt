@@ -1,0 +1,1 @@
+plex_test(asyncrt_test asyncrt)
