@@ -63,7 +63,8 @@ def test_exactly_the_contents_of_messages_are_marked(probe, path):
 def test_the_mark_survives_cutting_and_joining(probe):
     template = (
         "{% set c = messages[0].content %}{{ c[1:3] }}|{{ c|trim|upper }}|{{ c.replace('b', '_') }}"
-        "|{{ c.split('b')|join('_') }}|{{ c[::-1] }}|{% for x in c %}{{ x if x == 'a' }}{% endfor %}"
+        "|{{ c.split('b')|join('_') }}|{{ c[::-1] }}"
+        "|{% for x in c %}{{ x if x == 'a' }}{% endfor %}"
     )
     contents = render(probe, template, chat(" abc"))["contents"]
     assert contents == ["ab", "ABC", " a", "c", " a", "c", "cba ", "a"]
@@ -85,7 +86,8 @@ messages[-1].role ~ messages.0.role ~ messages[9] ~ messages[0].nothing ~ tools.
 'éxèé'.strip('é') ~ ' a '.lstrip() ~ ' a '.rstrip(none) ~ 'xyax' | trim('yx') ~ '-'.join(['a', 'b'])
 'uSer' | capitalize ~ 'uSer'.title() ~ 'a_B' | upper ~ 'A[b'.lower() ~ 12 | string | length
 nothing | default('d') ~ '' | default('e') ~ '' | default('f', true) ~ nothing | length
-[3, 4] | first ~ 'abc' | last ~ [] | first ~ [0, 1, 2, 3] | select('odd') | join ~ [0, 1] | reject | join
+[3, 4] | first ~ 'abc' | last ~ [] | first
+[0, 1, 2, 3] | select('odd') | join ~ [0, 1] | reject | join
 [nothing is iterable, 1 is iterable, 'a' is sequence, {} is mapping, true is number] | join
 [1 is true, false is false, 0 is boolean, 2 is even, 1 is in [1], 1 is ne 1, x is undefined] | join
 -messages[0].content.split('e')[0].startswith(' B') + 5

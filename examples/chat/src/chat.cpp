@@ -1,4 +1,3 @@
 #include <llama/chat.hpp>
-#include <mln/sdk/native.hpp>
 
 ENTRYPOINT(Llama::Chat);

@@ -1,0 +1,59 @@
+"""examples/chat with its real model, and the examples of docs/chat.md."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from support.chat import ChatSession
+from support.project import BUILD, ROOT, mln, output_of
+
+
+def documented(language):
+    page = (ROOT / "docs" / "chat.md").read_text()
+    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
+def test_the_artifact_answers_alone_with_no_environment(chat_project):
+    artifact = chat_project.build()
+    assert list(artifact.parent.iterdir()) == [artifact]
+    result = subprocess.run(
+        [BUILD / "bin" / "mln", "run", "chat.mln", "--input", "What is the capital of France?"],
+        cwd=artifact.parent,
+        env={"PATH": ""},
+        capture_output=True,
+    )
+    assert output_of(result).startswith(b"The capital of France is Paris")
+
+
+def test_the_model_remembers_and_a_seed_repeats_a_run(chat_project):
+    story = {"prompt": "Once upon a time", "max_tokens": 32, "temperature": 1, "seed": 5}
+    with ChatSession(chat_project.build()) as session:
+        first = session.send(**story).text
+        assert session.send(**story).text == first != session.send(**story | {"seed": 6}).text
+        session.send(turn="My name is Zelda.", max_tokens=24)
+        assert "Zelda" in session.send(turn="What is my name?", max_tokens=24).text
+        assert session.send(**story).text == first
+
+
+def test_the_documented_commands_print_what_is_shown(chat_project):
+    runs = re.findall(r"^\$ mln run \S+ (.*)\n([^$]*)", documented("console"), re.MULTILINE)
+    assert runs
+    for arguments, shown in runs:
+        printed = output_of(mln("run", chat_project.build(), *shlex.split(arguments)))
+        assert printed.decode() == shown.removesuffix("\n")
+
+
+@pytest.mark.full
+def test_the_documented_orchestration_and_variables(chat_project, tiny_model, session):
+    artifact = chat_project.build(
+        tiny_model, format="f32", source=documented("cpp"), settings=documented("toml")
+    )
+    messages = [
+        {"role": "system", "content": "Reply with a title for the text."},
+        {"role": "user", "content": "Rain"},
+    ]
+    expected = session.send(messages=messages, max_tokens=16, stop="\n").text
+    with ChatSession(artifact) as titles:
+        assert titles.context == 512
+        assert titles.send("Rain").text == expected
