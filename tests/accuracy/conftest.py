@@ -1,0 +1,1 @@
+from support.chat import chat_project  # noqa: F401
