@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -157,7 +158,11 @@ class Runtime::Session {
     return invoke(path, std::span(inputs.begin(), inputs.size()));
   }
   /// For a graph of one input and one result.
-  Buffer invoke(std::string_view path, Buffer input);
+  // A template, so that `{input}` is always a list.
+  template <std::same_as<Buffer> Input>
+  Buffer invoke(std::string_view path, Input input) {
+    return invoke_single(path, input);
+  }
 
   /// The storage called `name`, which lasts until the Session ends. It starts as zeros, and costs
   /// memory only where it is touched. Raises E3092 if it exists with another size.
@@ -183,6 +188,7 @@ class Runtime::Session {
   friend struct Detail::SessionAccess;
 
   explicit Session(Detail::Handle handle) : handle_(handle) {}
+  Buffer invoke_single(std::string_view path, const Buffer& input);
 
   Detail::Handle handle_;
 };

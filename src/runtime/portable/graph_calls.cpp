@@ -15,7 +15,7 @@ std::vector<Buffer> Runtime::Session::invoke(std::string_view path,
   return invoke(path, std::span(references));
 }
 
-Buffer Runtime::Session::invoke(std::string_view path, Buffer input) {
+Buffer Runtime::Session::invoke_single(std::string_view path, const Buffer& input) {
   std::vector<Buffer> results = invoke(path, std::span<const Buffer>(&input, 1));
   if (results.size() != 1) {
     raise(diagnostic(kNotOneResult, path, results.size())

@@ -1,0 +1,1 @@
+plex_test(artifact_test mln_artifact)
