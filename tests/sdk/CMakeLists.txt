@@ -1,0 +1,1 @@
+plex_test(sdk_test mln_sdk)
