@@ -23,6 +23,8 @@ std::vector<std::string> iree_flags(std::map<std::string, std::string> from_poli
       {"iree-input-type", "none"},
       // Hoisting would compute a second copy of the weights at load.
       {"iree-opt-const-expr-hoisting", "false"},
+      // The checks of dynamic extents are what keeps generated code inside its buffers.
+      {"iree-opt-strip-assertions", "false"},
       // 64-bit indices and sums keep their meaning.
       {"iree-input-demote-i64-to-i32", "false"},
       // Ordinary models exceed the default. The workers' stacks have room for this much.

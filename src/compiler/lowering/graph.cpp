@@ -35,9 +35,12 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
 
     const Ssa argument =
         block.argument(by_value ? "i32" : tensor_type(input.shape, dtype_of(input)));
-    declarations.push_back(
-        message("{}: {}{}", argument, argument.type,
-                is_aliased ? message(" {{iree.abi.output = {} : index}}", alias->result) : ""));
+    declarations.push_back(argument.name + ": " + argument.type);
+    // IREE would compute any result straight into a marked input, even while it still reads that
+    // input. So only a cache is marked, and the Runtime copies the other aliased results.
+    if (is_aliased && alias->in_place) {
+      declarations.back() += message(" {{iree.abi.output = {} : index}}", alias->result);
+    }
     if (by_value) {
       function.define_integer(*input.def, argument);
       continue;
@@ -51,35 +54,6 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
     function.define(*input.def, {argument, type});
   }
   return declarations;
-}
-
-/// IREE would compute an aliased result straight into its input, even while that operation or
-/// another still reads it. So all results are finished first, and then copied there.
-void finish_before_overwriting(FunctionState& function, const Trace& trace,
-                               std::vector<TensorValue>& results) {
-  if (std::ranges::all_of(trace.aliases, &Trace::Alias::in_place)) return;
-  Block& block = function.block();
-  std::vector<std::size_t> copied;
-  std::vector<Ssa> values;
-  std::vector<std::string> value_types;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const auto alias = std::ranges::find(trace.aliases, i, &Trace::Alias::result);
-    if (alias != trace.aliases.end() && alias->in_place) continue;
-    if (alias != trace.aliases.end()) {
-      const Sdk::Tensor& input = trace.inputs[alias->input];
-      const TensorType storage = function.tensor(input).type;
-      for (std::size_t axis = 0; axis < storage.extents.size(); ++axis) {
-        function.check_equal(*input.def, storage.extents[axis], results[i].type.extents[axis],
-                             message("result {} does not fit the input that it overwrites", i));
-      }
-    }
-    copied.push_back(i);
-    values.push_back(copy(block, results[i]).ssa);
-    value_types.push_back(values.back().type);
-  }
-  values = block.emit_many(
-      value_types, message("util.optimization_barrier {} : {}", names(values), types(values)));
-  for (std::size_t i = 0; i < copied.size(); ++i) results[copied[i]].ssa = values[i];
 }
 
 std::string lower_function(ModuleState& module, const Trace& trace, const std::string& path,
@@ -98,7 +72,6 @@ std::string lower_function(ModuleState& module, const Trace& trace, const std::s
   for (const Trace::Alias& alias : trace.aliases) {
     signature.aliases.emplace_back(alias.result, alias.input);
   }
-  finish_before_overwriting(function, trace, results);
 
   const std::string result_types = list(results, [](const TensorValue& x) { return x.ssa.type; });
   function.block().statement("return {} : {}",

@@ -5,8 +5,6 @@
 namespace Mln::Compiler::Mlir {
 namespace {
 
-constexpr std::int64_t kInvalidArgumentStatus = 3;
-
 TensorValue uninitialized(Block& block, const TensorType& type) {
   return {block.emit(type.string(), "tensor.empty({}) : {}", names(type.dynamic_extents()), type),
           type};
@@ -54,9 +52,7 @@ Extent product(Block& block, std::span<const Extent> extents) {
 }
 
 void check(Block& block, const Ssa& condition, std::string_view reason) {
-  const Ssa fine = block.integer(0, "i32");
-  const Ssa status = block.select(condition, fine, block.integer(kInvalidArgumentStatus, "i32"));
-  block.statement("util.status.check_ok {}, {}", status, quoted(reason));
+  block.statement("cf.assert {}, {}", condition, quoted(reason));
 }
 
 void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason) {
@@ -69,16 +65,6 @@ TensorValue fill(Block& block, const TensorType& type, const Ssa& element) {
   return {block.emit(type.string(), "linalg.fill ins({} : {}) outs({} : {}) -> {}", element,
                      element.type, uninitialized(block, type).ssa, type, type),
           type};
-}
-
-TensorValue copy(Block& block, const TensorValue& x) {
-  Block region("r");
-  const Ssa copied = region.emit(x.ssa.type, "linalg.copy ins({} : {}) outs({} : {}) -> {}", x.ssa,
-                                 x.type, uninitialized(region, x.type).ssa, x.type, x.type);
-  region.statement("flow.return {} : {}", copied, x.type);
-  return {block.emit(x.ssa.type, "flow.dispatch.region -> ({}) {{\n{}  }}", x.type.with_extents(),
-                     region.text()),
-          x.type};
 }
 
 TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents) {

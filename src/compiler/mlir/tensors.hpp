@@ -48,8 +48,6 @@ void check_equal(Block& block, const Extent& a, const Extent& b, std::string_vie
 
 /// A tensor whose elements are all `element`.
 TensorValue fill(Block& block, const TensorType& type, const Ssa& element);
-/// The same elements in storage of their own, which IREE does not optimize away.
-TensorValue copy(Block& block, const TensorValue& x);
 /// The same elements, uncopied.
 TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents);
 

@@ -17,6 +17,8 @@ constexpr Error kReadOnlyAlias{1102, "graph `{}` updates input {} in place, and 
 constexpr Error kSharedAlias{3120,
                              "graph `{}` updates inputs {} and {} in place, and they are the "
                              "same Buffer"};
+constexpr Error kMisfitAlias{3121,
+                             "graph `{}`: result {}, of {} bytes, does not fit input {}, of {}"};
 
 bool overlap(const M::Buffer& a, const M::Buffer& b) {
   const auto first = reinterpret_cast<std::uintptr_t>(a.bytes().data());
@@ -40,6 +42,39 @@ M::Buffer input_storage(const Package::Graph& graph, const Package::Signature& s
     return M::Buffer::copy_of(storage.bytes());
   }
   return storage;
+}
+
+/// A graph may hand back an input, a weight or one value twice, and it updates only a cache in
+/// place. Gives each result bytes of its own, or those of the input that it aliases.
+std::vector<Buffer> own_results(const Package::Graph& graph, const Package::Signature& signature,
+                                BufferList inputs, const std::vector<M::Tensor>& tensors) {
+  std::vector<Buffer> results;
+  std::vector<Alias> to_write_back;
+  for (const M::Tensor& tensor : tensors) {
+    const M::Buffer& storage = tensor.buffer();
+    const auto shares = [&](const Buffer& other) { return overlap(storage, storage_of(other)); };
+    bool in_place = false;
+    const auto alias = std::ranges::find(signature.aliases, results.size(), &Alias::first);
+    if (alias != signature.aliases.end()) {
+      const M::Buffer& target = storage_of(inputs[alias->second]);
+      if (storage.size() != target.size()) {
+        raise(kMisfitAlias, graph.entrypoint, alias->first, storage.size(), alias->second,
+              target.size());
+      }
+      in_place = storage.bytes().data() == target.bytes().data();
+      if (!in_place) to_write_back.push_back(*alias);
+    }
+    const bool copy = !in_place && (storage.is_read_only() || std::ranges::any_of(inputs, shares) ||
+                                    std::ranges::any_of(results, shares));
+    results.push_back(
+        make_buffer(copy ? M::Buffer::copy_of(storage.bytes()) : storage, tensor.shape()));
+  }
+  for (const auto& [result, input] : to_write_back) {
+    const M::Buffer& target = storage_of(inputs[input]);
+    std::ranges::copy(storage_of(results[result]).bytes(), target.mutable_bytes().begin());
+    results[result] = make_buffer(target, tensors[result].shape());
+  }
+  return results;
 }
 
 }  // namespace
@@ -68,19 +103,8 @@ std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& c
     }
   }
 
-  std::vector<Buffer> results;
-  for (const M::Tensor& tensor :
-       context_.invoke(functions_[choice.index], arguments, &cancellation)) {
-    // A graph may hand back an input, a weight or one value twice. Only an alias may share bytes.
-    const M::Buffer& storage = tensor.buffer();
-    const auto shares = [&](const Buffer& other) { return overlap(storage, storage_of(other)); };
-    const bool aliased = std::ranges::count(signature.aliases, results.size(), &Alias::first) != 0;
-    const bool copy = !aliased && (storage.is_read_only() || std::ranges::any_of(inputs, shares) ||
-                                   std::ranges::any_of(results, shares));
-    results.push_back(
-        make_buffer(copy ? M::Buffer::copy_of(storage.bytes()) : storage, tensor.shape()));
-  }
-  return results;
+  return own_results(*graph_, signature, inputs,
+                     context_.invoke(functions_[choice.index], arguments, &cancellation));
 }
 
 }  // namespace Mln

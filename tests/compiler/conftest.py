@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.project import BUILD, Project, diagnostic_of, output_of, run
+
+
+class Graphs(Project):
+    """A project on graphs/graphs.cpp, which is compiled once whatever the manifest exports."""
+
+    def configure(self, exports, tables='[weights]\npath = "model"'):
+        self.write(
+            "synps.toml",
+            '[package]\nname = "graphs"\nversion = "0.1.0"\n[entrypoint]\npackage = "graphs"\n'
+            f"[build.graph]\nexports = {json.dumps(exports)}\n{tables}\n",
+        )
+
+    def refusal(self):
+        return diagnostic_of(self.synps("build"))
+
+
+@pytest.fixture(scope="session")
+def graphs(tmp_path_factory):
+    source = (Path(__file__).parent / "graphs" / "graphs.cpp").read_bytes()
+    return Graphs(tmp_path_factory.mktemp("graphs"), {"src/graphs.cpp": source})
+
+
+class Caller:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def _run(self, artifact, graph, inputs):
+        for i, array in enumerate(inputs):
+            array.tofile(self.folder / f"in{i}")
+        shapes = [",".join(map(str, array.shape)) for array in inputs]
+        program = BUILD / "tests" / "call_graph"
+        return run(program, artifact, f"{graph}.forward", self.folder, *shapes)
+
+    def results(self, artifact, graph, inputs, dtypes=np.float32, overwritten=()):
+        """Also checks that just the inputs `overwritten` share their storage with a result."""
+        lines = output_of(self._run(artifact, graph, inputs)).splitlines()
+        for i, array in enumerate(inputs):
+            expected = b"\x55" * array.nbytes if i in overwritten else array.tobytes()
+            assert (self.folder / f"in{i}").read_bytes() == expected, f"input {i}"
+        dtypes = dtypes if isinstance(dtypes, list) else [dtypes] * len(lines)
+        return [
+            np.fromfile(self.folder / f"out{i}", dtype).reshape(json.loads(shape))
+            for i, (shape, dtype) in enumerate(zip(lines, dtypes, strict=True))
+        ]
+
+    def check(self, artifact, graph, inputs, expected, tolerance=0, **options):
+        dtypes = [np.asarray(array).dtype for array in expected]
+        results = self.results(artifact, graph, inputs, dtypes, **options)
+        for i, (result, array) in enumerate(zip(results, expected, strict=True)):
+            if tolerance == 0 or result.dtype.kind != "f":
+                np.testing.assert_array_equal(result, array, f"result {i}", strict=True)
+            else:
+                np.testing.assert_allclose(
+                    result, array, tolerance, tolerance, err_msg=f"result {i}", strict=True
+                )
+
+    def refusal(self, artifact, graph, inputs):
+        return diagnostic_of(self._run(artifact, graph, inputs))
+
+
+@pytest.fixture
+def call(tmp_path):
+    return Caller(tmp_path)
+
+
+@pytest.fixture
+def normal():
+    generator = np.random.default_rng(0)
+    return lambda *shape: generator.standard_normal(shape, np.float32)
