@@ -1,9 +1,13 @@
 // Wasm orchestration and native providers, and how each of them can fail.
 
+#include <dlfcn.h>
+#include <fcntl.h>
+
 #include <atomic>
 #include <filesystem>
 #include <thread>
 
+#include "base/file_descriptor.hpp"
 #include "runtime/app_fixture.hpp"
 
 namespace Testing {
@@ -161,6 +165,22 @@ TEST_F(App, AProviderHasOneInstanceInEachRuntime) {
     elsewhere.load(APP_PATH);
     EXPECT_EQ(Testing::ask(elsewhere, "wasm.tickets"), "1");
   }
+}
+
+TEST_F(App, AProviderIsNotMistakenForALibraryThatHadItsDescriptor) {
+  const auto other = std::filesystem::path(APP_PATH).parent_path() / "../libanswer.so";
+  std::vector<Mln::FileDescriptor> files;
+  std::vector<std::shared_ptr<void>> libraries;
+  for (int i = 0; i < 8; ++i) {
+    const int file = files.emplace_back(::open(other.c_str(), O_RDONLY)).get();
+    void* library = ::dlopen(Mln::message("/proc/self/fd/{}", file).c_str(), RTLD_NOW);
+    ASSERT_NE(library, nullptr);
+    libraries.emplace_back(library, ::dlclose);
+  }
+  files.clear();
+  Session later = Mln::Runtime().session();
+  later.load(APP_PATH);
+  EXPECT_EQ(Testing::ask(later, "wasm.tickets"), "1");
 }
 
 TEST_F(App, WhateverAProviderThrowsIsADiagnostic) {

@@ -17,8 +17,8 @@ constexpr Error kHostOnly{3057, "only the host can call {}"};
 
 }  // namespace
 
-// The handle is borrowed from the host.
-Runtime::Session::~Session() = default;
+// The handle is borrowed: only the host has something to destroy.
+Runtime::Session::~Session() {}
 
 void Runtime::Session::load(std::string_view, std::string_view) {
   raise(kHostOnly, "`load`");

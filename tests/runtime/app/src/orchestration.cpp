@@ -117,7 +117,7 @@ struct App : Mln::Sdk::Orchestration {
     if (how == "wild pointer") sink = *reinterpret_cast<volatile int*>(0xfffffff0);
     if (how == "abort") std::fputs("my last words\n", stderr), std::abort();
     if (how == "exit") std::exit(3);
-    if (how == "huge") sink = *new volatile char[std::size_t{1} << 30];
+    if (how == "huge") sink = *new volatile std::uint8_t[std::size_t{1} << 30];
     if (how == "warn") Mln::warn(Mln::Error{"app", 13, "mind the {}"}, "gap");
     if (how == "raise") {
       Mln::raise(Mln::diagnostic(Mln::Error{"app", 12, "{} is too long"}, 99)
