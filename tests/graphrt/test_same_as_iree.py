@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-
 from support.project import BUILD, diagnostic_of, output_of, run
 
 PROGRAMS = Path(__file__).parent / "programs"
