@@ -1,6 +1,6 @@
 """Native projects: resolution, variables, assets and the cache.
 
-The tests share one project, so that its C++ is compiled once. What they change is in C.
+The tests share one project, and most change only its C, which compiles quickly.
 """
 
 import os
@@ -220,13 +220,27 @@ def test_crash_of_package_code_is_a_diagnostic(app):
     assert "killed by signal 11" in diagnostic_of(app.synps("build"))
 
 
-def start_build(project):
+def start_build(project, stderr=subprocess.PIPE):
     return subprocess.Popen(
         [BUILD / "bin" / "synps", "build"],
         cwd=project.folder,
-        stderr=subprocess.PIPE,
+        stderr=stderr,
         start_new_session=True,
     )
+
+
+def test_terminal_shows_the_work_in_progress_and_then_clears_it(app, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    app.write(HEADER, "#define BASE 5\n")
+    reader, terminal = os.openpty()
+    assert start_build(app, terminal).wait() == 0
+    shown = b""
+    while b"cached" not in shown:
+        shown += os.read(reader, 65536)
+    os.close(terminal)
+    os.close(reader)
+    assert b"Building describe.c" in shown
+    assert b"Building" not in shown.split(b"Finished")[1]
 
 
 def test_builds_at_once_take_turns(app):

@@ -1,7 +1,7 @@
 """What `synps` refuses before it compiles anything."""
 
 import pytest
-from support.project import Project, diagnostic_of
+from support.project import ROOT, Project, diagnostic_of
 
 HEAD = """\
 [package]
@@ -205,3 +205,11 @@ def test_sdk_override_without_the_libraries_is_named(tmp_path):
     report = refusal(tmp_path, HEAD + NATIVE, env={"MLN_ROOT": tmp_path / "sdk"})
     assert "E124" in report
     assert str(tmp_path / "sdk") in report
+
+
+def test_manifest_of_the_docs_passes_every_check_up_to_its_download(tmp_path):
+    manifest = (ROOT / "docs/manifest.md").read_text().split("```toml\n")[1].split("```")[0]
+    project = Project(tmp_path, {"synps.toml": manifest})
+    env = {"MODEL": "", "HF_HUB_CACHE": tmp_path / "empty"}
+    report = diagnostic_of(project.synps("build", "--offline", "--jobs", "1", env=env))
+    assert "error[E179]: cannot get `hf://HuggingFaceTB/SmolLM2-135M-Instruct`" in report

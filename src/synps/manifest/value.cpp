@@ -15,8 +15,8 @@ std::string_view describe(Value::Kind kind) {
   return kDescriptions.at(static_cast<std::size_t>(kind));
 }
 
-const Value& expect(const Value& value, Value::Kind kind) {
-  if (value.kind == kind) return value;
+void expect(const Value& value, Value::Kind kind) {
+  if (value.kind == kind) return;
   const bool lacks_brackets = kind == Value::Kind::Array && value.kind == Value::Kind::String;
   value.place.fail(diagnostic(kWrongType, value.path(), describe(kind), value.description()),
                    lacks_brackets ? "put it in square brackets" : "");
@@ -46,27 +46,32 @@ std::string_view Value::description() const {
 }
 
 const std::string& Value::string() const {
+  expect(*this, Kind::String);
   // Strings end up in paths and command lines, which would be cut short there.
-  if (expect(*this, Kind::String).text.find('\0') != std::string::npos) {
+  if (text.find('\0') != std::string::npos) {
     reject("must not contain a NUL character");
   }
   return text;
 }
 
 std::int64_t Value::integer() const {
-  return expect(*this, Kind::Integer).whole;
+  expect(*this, Kind::Integer);
+  return whole;
 }
 
 bool Value::boolean() const {
-  return expect(*this, Kind::Boolean).whole != 0;
+  expect(*this, Kind::Boolean);
+  return whole != 0;
 }
 
 std::span<const Value> Value::array() const {
-  return expect(*this, Kind::Array).members;
+  expect(*this, Kind::Array);
+  return members;
 }
 
 std::span<const Value> Value::table() const {
-  return expect(*this, Kind::Table).members;
+  expect(*this, Kind::Table);
+  return members;
 }
 
 const std::string& Value::one_of(const std::vector<std::string>& choices) const {

@@ -21,6 +21,7 @@ constexpr std::uint64_t kBytesPerLine = 64 << 20;
 
 std::vector<Source*> hub_sources(Deployment& deployment) {
   std::vector<Source*> sources;
+  sources.reserve(deployment.models.size() + deployment.weights.size() + deployment.assets.size());
   for (auto& [graph, source] : deployment.models) sources.push_back(&source);
   for (Source& source : deployment.weights) sources.push_back(&source);
   for (auto& [name, source] : deployment.assets) sources.push_back(&source);
