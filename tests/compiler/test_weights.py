@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from safetensors.numpy import save
-from support.project import mln, output_of
+from support.project import Project, code_blocks, mln, output_of
 
 WEIGHTS = '[weights]\npath = "model"\n'
 FILE = "model/model.safetensors"
@@ -163,3 +163,13 @@ def test_q8_refuses_what_it_cannot_store(project, tensors, value):
     project.write(FILE, save(tensors))
     project.configure(["weighted"], WEIGHTS + policy("net", "q8"))
     assert "`q8` cannot store the weight `matrix`" in project.refusal()
+
+
+def test_the_example_of_the_docs(tmp_path, call, normal):
+    source, manifest = code_blocks("graphs.md", "cpp|toml")
+    x, weight = normal(3, 4), normal(8, 4)
+    files = {"src/net.cpp": source, "synps.toml": manifest}
+    project = Project(
+        tmp_path / "net", {**files, "net.safetensors": save({"net.up.weight": weight})}
+    )
+    call.check(project.build(), "net", [x], [np.tanh(x @ weight.T)], 2e-6)

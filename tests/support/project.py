@@ -1,6 +1,7 @@
 """Runs the built commands on small projects, as a user would."""
 
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -38,6 +39,13 @@ def diagnostic_of(result):
     assert result.returncode == 1, result.stderr
     assert "error[E" in result.stderr
     return result.stderr
+
+
+def code_blocks(page, language):
+    """The examples of a page under docs/ whose language matches the pattern."""
+    return re.findall(
+        rf"```(?:{language})\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL
+    )
 
 
 class Project:
