@@ -11,6 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 WHEELS = ROOT / ".venv" / "bin"
 SHELL_SCRIPTS = ["dev", ".ci/run"]
+# Only `./dev bench` installs the headers that this includes.
+NEEDS_PEER = "bench/chat/llama_cpp_engine.cpp"
 
 
 def files(*patterns: str) -> list[str]:
@@ -39,6 +41,7 @@ def tidy_commands(sources: list[str]) -> list[list[str]]:
         if ROOT / source in known
         else ["clang-tidy-19", "--quiet", source, "--", *flags_outside_cmake(source)]
         for source in sources
+        if source != NEEDS_PEER
     ]
 
 
