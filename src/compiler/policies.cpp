@@ -56,7 +56,9 @@ void check_supported(const PolicyRule& rule) {
               .with_location(rule.location)
               .with_help(help));
   };
-  if (rule.dtype && rule.dtype != "f32") refuse("dtype", *rule.dtype, "set `dtype = \"f32\"`");
+  if (rule.dtype && parse_dtype(*rule.dtype).value_or(DType::Bool) == DType::Bool) {
+    refuse("dtype", *rule.dtype, "set `dtype` to `f32`, `f16`, `bf16` or an integer type");
+  }
   if (rule.device && rule.device != "local") {
     refuse("device", *rule.device, "this Compiler has one target: `backend.device = \"local\"`");
   }
@@ -99,6 +101,12 @@ std::vector<const PolicyRule*> Policies::rules_for(std::string_view path) const 
     return std::pair(is_root(*rule) ? 0 : rule->pattern.size(), rule);
   });
   return covering;
+}
+
+DType Policies::dtype(std::string_view path) const {
+  std::string name = "f32";
+  for (const PolicyRule* rule : rules_for(path)) name = rule->dtype.value_or(name);
+  return parse_dtype(name).value();
 }
 
 const PanelCodec& Policies::codec(std::string_view path) const {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <mln/dtype.hpp>
+
 #include "compiler/weights/storage.hpp"
 
 namespace Mln::Compiler {
@@ -29,6 +31,8 @@ class Policies {
   /// `rules` are in file order. Throws E2010 for a dtype, device or codec that is not supported.
   explicit Policies(std::vector<PolicyRule> rules);
 
+  /// The compute type.
+  [[nodiscard]] DType dtype(std::string_view path) const;
   [[nodiscard]] const PanelCodec& codec(std::string_view path) const;
 
   /// The IREE flags for compiling `paths` together. Throws E2011 if two of them disagree on one.

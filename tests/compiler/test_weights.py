@@ -99,7 +99,6 @@ def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
     [
         (policy("net.upp", "q8"), "the nearest paths are `net`, `net.down`, `net.up`"),
         (policy("net", "q9"), "the codecs are: `f32` `q8`"),
-        ("[policies.net]\ndtype = 'f16'", "the dtype `f16`"),
         ("[policies.net]\nbackend.device = 'cuda'", "the device `cuda`"),
         ("[policies.net]\nbackend.ordinal = 1", "only ordinal 0"),
         ("[policies.net.backend.flags]\niree-llvmcpu-target-cpu = 'host'", "picks the target"),

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,8 +40,14 @@ class Module {
   /// Pairs of a result and the input that it overwrites in place. No other input is ever changed.
   [[nodiscard]] virtual std::vector<std::pair<std::size_t, std::size_t>> aliases() const;
 
+  /// A hook point: returns `output` as the project's hooks on `<path>[.<point>]` rewrite it.
+  /// `Modules::forward` calls this for a child's results.
+  Tensor apply(Tensor output, std::span<const Tensor> inputs = {}, std::string_view point = {});
+
   Module* parent = nullptr;
   std::string name;
+  /// If set, stands for `path()` in the checkpoint keys of the weights in and below this module.
+  std::optional<std::string> checkpoint_prefix;
   Modules modules{this};
   Parameters parameters{*this};
   Operations operations{*this};

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <mln/sdk/child.hpp>
+
 namespace Mln::Sdk {
 
 class Module;
@@ -40,10 +42,10 @@ class Modules {
     return module;
   }
 
-  /// Calls the child's `forward`.
+  /// Calls the child's `forward` at the child's graph path, and then the hooks on its result.
   template <typename M, typename... Args>
-  auto forward(std::string_view name, Args&&... arguments) {
-    return at<M>(name)->forward(std::forward<Args>(arguments)...);
+  auto forward(Located<std::string_view> name, Args&&... arguments) {
+    return Detail::call(*at<M>(name.value), name.where, std::forward<Args>(arguments)...);
   }
 
   /// Over pairs of a name and a module.

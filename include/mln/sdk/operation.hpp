@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <mln/error.hpp>
+#include <mln/sdk/source.hpp>
 #include <mln/sdk/tensor.hpp>
 
 namespace Mln::Sdk {
@@ -16,6 +17,9 @@ class Module;
 /// A node of a graph. It only describes: the Compiler decides how each kind runs.
 class Operation {
  public:
+  /// The type of the constructor's first parameter. An operation hides this if it has another.
+  using First = Tensor;
+
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
   virtual ~Operation() = default;
@@ -24,6 +28,8 @@ class Operation {
   [[nodiscard]] std::string_view kind() const { return kind_; }
   /// The graph path of the module or parameter that it belongs to.
   [[nodiscard]] const std::string& path() const { return path_; }
+  /// The graph path and the line of source, as errors show them.
+  [[nodiscard]] std::string place() const;
   [[nodiscard]] const std::vector<Tensor>& operands() const { return operands_; }
   /// Shapes and dtypes only.
   [[nodiscard]] const std::vector<Tensor>& results() const { return results_; }
@@ -31,7 +37,8 @@ class Operation {
   /// Checks `operation`, places it at `path` and returns its results.
   ///
   /// Raises E1001, with the operands' shapes, if they do not fit it.
-  static std::vector<Tensor> define(const std::shared_ptr<Operation>& operation, std::string path);
+  static std::vector<Tensor> define(const std::shared_ptr<Operation>& operation, std::string path,
+                                    Source where);
 
  protected:
   Operation(std::string_view kind, std::vector<Tensor> operands)
@@ -51,30 +58,43 @@ class Operation {
 
   std::string_view kind_;
   std::string path_;
+  Source source_;
   std::vector<Tensor> operands_;
   std::vector<Tensor> results_;
 };
 
-/// Adds operations to a graph, at the path of the module that owns it.
+/// Adds operations to a graph, at the path of the module that owns it or at a fixed one.
 class Operations {
  public:
   explicit Operations(const Module& owner) : owner_(&owner) {}
+  explicit Operations(std::string path) : path_(std::move(path)) {}
+
+  [[nodiscard]] std::string path() const;
 
   template <typename Op, typename... Args>
-  Tensor insert(Args&&... arguments) {
-    return insert_many<Op>(std::forward<Args>(arguments)...).front();
+  Tensor insert(Located<typename Op::First> first, Args&&... arguments) {
+    return insert_many<Op>(std::move(first), std::forward<Args>(arguments)...).front();
+  }
+
+  /// For an operation with no arguments.
+  template <typename Op>
+    requires std::is_default_constructible_v<Op>
+  Tensor insert() {
+    return define(new Op(), {}).front();
   }
 
   /// For an operation with several results.
   template <typename Op, typename... Args>
-  std::vector<Tensor> insert_many(Args&&... arguments) {
-    return define(std::make_shared<Op>(std::forward<Args>(arguments)...));
+  std::vector<Tensor> insert_many(Located<typename Op::First> first, Args&&... arguments) {
+    return define(new Op(std::move(first.value), std::forward<Args>(arguments)...), first.where);
   }
 
  private:
-  [[nodiscard]] std::vector<Tensor> define(const std::shared_ptr<Operation>& operation) const;
+  /// Takes over `operation`. A smart pointer for each kind would slow every package's build.
+  [[nodiscard]] std::vector<Tensor> define(Operation* operation, Source where) const;
 
-  const Module* owner_;
+  const Module* owner_ = nullptr;
+  std::string path_;
 };
 
 }  // namespace Mln::Sdk

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <mln/sdk/source.hpp>
 #include <mln/sdk/tensor.hpp>
 #include <mln/sdk/weight.hpp>
 
@@ -21,7 +22,7 @@ class Parameters {
   void insert(std::string name, Weight weight);
   [[nodiscard]] bool contains(std::string_view name) const;
   /// The weight as a value of the graph, stored by its policy's codec. Raises E1003 if absent.
-  [[nodiscard]] Tensor at(std::string_view name) const;
+  [[nodiscard]] Tensor at(std::string_view name, Source where = {}) const;
 
   [[nodiscard]] auto begin() const { return entries_.begin(); }
   [[nodiscard]] auto end() const { return entries_.end(); }

@@ -10,7 +10,7 @@ namespace Mln::Sdk {
 
 /// Constant data of a graph.
 struct Weight {
-  /// The checkpoint's key. If empty, the parameter's graph path.
+  /// The checkpoint's key. If empty, the parameter's graph path (see `Module::checkpoint_prefix`).
   std::string name{};
   Shape shape{};
   /// If set, every element has this value and no checkpoint is read.

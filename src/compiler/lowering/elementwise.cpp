@@ -6,7 +6,7 @@ namespace Mln::Compiler {
 using namespace Mlir;
 
 void lower(FunctionState& function, const Sdk::Functional::Unary& operation) {
-  const DType dtype = compute_dtype(operation);
+  const DType dtype = function.compute_dtype(operation);
   const TensorValue x = function.tensor(operation.operands()[0]);
   function.define(operation, loop_nest(function.block(), {{x, loop_range(x.type.extents.size())}},
                                        x.type, [&](Block& body, const std::vector<Ssa>& elements) {
@@ -15,7 +15,7 @@ void lower(FunctionState& function, const Sdk::Functional::Unary& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::Binary& operation) {
-  const DType dtype = compute_dtype(operation);
+  const DType dtype = function.compute_dtype(operation);
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const auto compute = [&](Block& block, const std::vector<Ssa>& elements) {
     return binary(block, operation.kind(), elements[0], elements[1], dtype);

@@ -1,7 +1,6 @@
 #include "compiler/lowering/function_state.hpp"
 
-#include <algorithm>
-
+#include "compiler/lowering/weights.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 
 namespace Mln::Compiler {
@@ -11,25 +10,24 @@ using Sdk::Functional::Const;
 
 constexpr Error kCannotLower{2020, "cannot compile this {}: {}"};
 
-const Const* as_constant(const Sdk::Tensor& x) {
-  return x.def->kind() == "Const" ? static_cast<const Const*>(x.def.get()) : nullptr;
-}
-
-StoredWeight dense_weight(const Const& source) {
-  const Sdk::Weight& weight = source.weight;
-  std::vector keys{weight.name.empty() ? source.path() : weight.name};
-  keys.insert(keys.end(), weight.alternatives.begin(), weight.alternatives.end());
-  return {keys, weight.shape, source.path()};
-}
-
 std::string failure_text(const Sdk::Operation& operation, std::string_view reason) {
   return message("{} at `{}`: {}", operation.kind(), operation.path(), reason);
 }
 
 }  // namespace
 
+const Const* as_constant(const Sdk::Tensor& x) {
+  return x.def->kind() == "Const" ? static_cast<const Const*>(x.def.get()) : nullptr;
+}
+
 void refuse(const Sdk::Operation& operation, std::string_view reason) {
-  raise(diagnostic(kCannotLower, operation.kind(), reason).with_location(operation.path()));
+  raise(diagnostic(kCannotLower, operation.kind(), reason).with_location(operation.place()));
+}
+
+DType FunctionState::compute_dtype(const Sdk::Operation& operation) const {
+  const DType dtype = dtype_of(operation.results().front());
+  if (dtype == DType::Float16) refuse(operation, "f16 is only stored; Convert it to f32 first");
+  return dtype;
 }
 
 void FunctionState::define(const Sdk::Operation& operation, Mlir::TensorValue value,
@@ -43,7 +41,8 @@ void FunctionState::define_integer(const Sdk::Operation& operation, Mlir::Ssa va
 
 Mlir::TensorValue FunctionState::tensor(const Sdk::Tensor& x, DType dtype) {
   if (const Const* source = as_constant(x)) {
-    return Mlir::convert(block_, constant(*source, source->dtype.value_or(dtype)), dtype);
+    return Mlir::convert(block_, weight_tensor(*this, *source, source->dtype.value_or(dtype)),
+                         dtype);
   }
   if (const auto found = integers_.find(x.def.get()); found != integers_.end()) {
     const Mlir::Ssa boxed =
@@ -51,15 +50,6 @@ Mlir::TensorValue FunctionState::tensor(const Sdk::Tensor& x, DType dtype) {
     return Mlir::convert(block_, {boxed, {{}, DType::Int32}}, dtype);
   }
   return Mlir::convert(block_, tensors_.at({x.def.get(), x.result}), dtype);
-}
-
-Mlir::TensorValue FunctionState::constant(const Const& source, DType dtype) {
-  const Sdk::Weight& weight = source.weight;
-  if (weight.value || std::ranges::count(weight.shape, 0) != 0) {
-    return Mlir::fill(block_, {{weight.shape.begin(), weight.shape.end()}, dtype},
-                      Mlir::number(block_, weight.value.value_or(0), dtype));
-  }
-  return Mlir::convert(block_, load(dense_weight(source)), dtype);
 }
 
 bool FunctionState::is_integer(const Sdk::Tensor& x) const {
@@ -75,19 +65,6 @@ Mlir::Ssa FunctionState::integer(const Sdk::Tensor& x) {
   const Const* source = as_constant(x);
   if (source == nullptr) return integers_.at(x.def.get());
   return Mlir::number(block_, *source->weight.value, DType::Int32);
-}
-
-std::optional<StoredWeight> FunctionState::packed_matrix(const Sdk::Tensor& x,
-                                                         bool transposed) const {
-  const Const* source = as_constant(x);
-  if (source == nullptr || source->weight.value || dtype_of(x) != DType::Float32 ||
-      x.shape.size() != 2 || std::ranges::count(x.shape, 0) != 0) {
-    return std::nullopt;
-  }
-  StoredWeight weight = dense_weight(*source);
-  weight.codec = source->quantize ? &module_->policies().codec(source->path()) : find_codec("f32");
-  weight.transposed = transposed;
-  return weight;
 }
 
 void FunctionState::check(const Sdk::Operation& operation, const Mlir::Ssa& condition,

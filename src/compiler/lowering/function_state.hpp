@@ -16,6 +16,14 @@ namespace Mln::Compiler {
   return x.dtype.value_or(DType::Float32);
 }
 
+/// The dtype in which sums of `dtype` are added up.
+[[nodiscard]] inline DType accumulation_dtype(DType dtype) {
+  return is_floating_point(dtype) ? DType::Float32 : dtype;
+}
+
+/// The operation of `x` if it is a weight, and else null.
+[[nodiscard]] const Sdk::Functional::Const* as_constant(const Sdk::Tensor& x);
+
 /// Throws E2020: `operation` is valid, but the Compiler cannot lower it as it is.
 [[noreturn]] void refuse(const Sdk::Operation& operation, std::string_view reason);
 
@@ -28,6 +36,10 @@ class FunctionState {
   explicit FunctionState(ModuleState& module) : module_(&module) {}
 
   [[nodiscard]] Mlir::Block& block() { return block_; }
+  [[nodiscard]] ModuleState& module() { return *module_; }
+
+  /// The dtype in which `operation` takes its operands and holds its first result.
+  [[nodiscard]] DType compute_dtype(const Sdk::Operation& operation) const;
 
   void define(const Sdk::Operation& operation, Mlir::TensorValue value, std::size_t result = 0);
   void define_integer(const Sdk::Operation& operation, Mlir::Ssa value);
@@ -42,11 +54,6 @@ class FunctionState {
   /// The scalar `x`, as an `i32`.
   Mlir::Ssa integer(const Sdk::Tensor& x);
 
-  /// How `x` would be stored for a primitive, if it is a matrix from the checkpoint.
-  [[nodiscard]] std::optional<StoredWeight> packed_matrix(const Sdk::Tensor& x,
-                                                          bool transposed) const;
-  Mlir::TensorValue load(const StoredWeight& weight) { return module_->load(block_, weight); }
-
   std::vector<Mlir::TensorValue> call(const Mlir::PrimitiveCall& primitive) {
     return module_->primitives().emit(block_, primitive);
   }
@@ -57,8 +64,6 @@ class FunctionState {
                    std::string_view reason);
 
  private:
-  Mlir::TensorValue constant(const Sdk::Functional::Const& source, DType dtype);
-
   ModuleState* module_;
   Mlir::Block block_{"v"};
   std::map<std::pair<const Sdk::Operation*, std::size_t>, Mlir::TensorValue> tensors_;

@@ -1,6 +1,7 @@
 #include <numeric>
 
-#include "compiler/lowering/operations.hpp"
+#include "compiler/lowering/structure.hpp"
+#include "compiler/lowering/weights.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "sdk/graph/shapes.hpp"
 
@@ -13,30 +14,6 @@ std::int64_t static_elements(const std::vector<std::int64_t>& shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) count *= extent == Sdk::Tensor::Dynamic ? 1 : extent;
   return count;
-}
-
-/// The rows of a table from the checkpoint, by a kernel.
-TensorValue look_up(FunctionState& function, const TensorValue& indices,
-                    const StoredWeight& table) {
-  Block& block = function.block();
-  // The kernel clamps too, but only what fits its i32.
-  const TensorValue narrow =
-      indices.type.dtype == DType::Int32
-          ? indices
-          : loop_nest(block, {{indices, loop_range(indices.type.extents.size())}},
-                      {indices.type.extents, DType::Int32},
-                      [&](Block& body, const std::vector<Ssa>& elements) {
-                        const Ssa index = clamped_index(body, elements[0], indices.type.dtype,
-                                                        body.integer(table.outputs() - 1));
-                        return body.cast("arith.index_cast", index, "i32");
-                      });
-  return function.call(
-      {.name = message("mln_embedding_{}", table.codec->name),
-       .inputs = {narrow, function.load(table)},
-       .output = TensorType{Sdk::joined<Extent>(indices.type.extents, {table.inputs()})},
-       .rows = product(block, indices.type.extents),
-       .scalars = {table.outputs(), table.inputs()},
-       .tiling = M::Kernels::row_tiling(table.inputs())})[0];
 }
 
 TensorValue gather_in_loops(FunctionState& function, const Sdk::Functional::Gather& operation,
@@ -96,11 +73,9 @@ void lower(FunctionState& function, const Sdk::Functional::Reshape& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::Gather& operation) {
+  if (lower_on_kernel(function, operation)) return;
   const TensorValue indices = function.tensor(operation.operands()[1]);
-  const auto table = function.packed_matrix(operation.operands()[0], false);
-  function.define(operation, table && operation.axis == 0
-                                 ? look_up(function, indices, *table)
-                                 : gather_in_loops(function, operation, indices));
+  function.define(operation, gather_in_loops(function, operation, indices));
 }
 
 void lower(FunctionState& function, const Sdk::Functional::DynamicSlice& operation) {

@@ -16,18 +16,5 @@ void lower(FunctionState& function, const Sdk::Functional::Unary& operation);
 void lower(FunctionState& function, const Sdk::Functional::Binary& operation);
 void lower(FunctionState& function, const Sdk::Functional::Convert& operation);
 void lower(FunctionState& function, const Sdk::Functional::AxisReduction& operation);
-void lower(FunctionState& function, const Sdk::Functional::Contraction& operation);
-
-void lower(FunctionState& function, const Sdk::Functional::Reshape& operation);
-void lower(FunctionState& function, const Sdk::Functional::Gather& operation);
-void lower(FunctionState& function, const Sdk::Functional::DynamicSlice& operation);
-void lower(FunctionState& function, const Sdk::Functional::GetDimensionSize& operation);
-
-void lower(FunctionState& function, const Sdk::Functional::RmsNorm& operation);
-void lower(FunctionState& function, const Sdk::Functional::Rotary& operation);
-void lower(FunctionState& function, const Sdk::Functional::CachedAttention& operation);
-
-/// The dtype of the first result, which the operation computes in. Refuses one that is only stored.
-[[nodiscard]] DType compute_dtype(const Sdk::Operation& operation);
 
 }  // namespace Mln::Compiler

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <mln/sdk/functional.hpp>
+#include <mln/sdk/scope.hpp>
 
 #include "compiler/lowering/function_state.hpp"
 
@@ -23,36 +24,6 @@ void require(bool condition, const std::string& path, std::string_view reason,
              const Args&... arguments) {
   if (!condition)
     raise(diagnostic(kInvalidGraph, message(reason, arguments...)).with_location(path));
-}
-
-std::vector<const Operation*> in_dependency_order(const Trace& trace) {
-  std::vector<const Operation*> order;
-  std::set<const Operation*> seen;
-  for (const Tensor& input : trace.inputs) {
-    order.push_back(input.def.get());
-    seen.insert(input.def.get());
-  }
-  // An explicit stack, because a deep model makes a long chain.
-  std::vector<std::pair<const Operation*, std::size_t>> stack;
-  const auto visit = [&](const Tensor& x) {
-    if (!seen.insert(x.def.get()).second) return;
-    require(x.def->kind() != "Input", x.def->path(),
-            "it uses an input other than those passed to this call of `graph`");
-    stack.emplace_back(x.def.get(), 0);
-  };
-  for (const Tensor& result : trace.results) {
-    visit(result);
-    while (!stack.empty()) {
-      auto& [operation, next] = stack.back();
-      if (next < operation->operands().size()) {
-        visit(operation->operands()[next++]);
-      } else {
-        order.push_back(operation);
-        stack.pop_back();
-      }
-    }
-  }
-  return order;
 }
 
 bool is_updated_cache(const Tensor& x) {
@@ -111,17 +82,49 @@ void check_caches(const Trace& trace) {
 
 }  // namespace
 
+std::vector<const Operation*> in_dependency_order(std::span<const Tensor> inputs,
+                                                  std::span<const Tensor> results) {
+  std::vector<const Operation*> order;
+  std::set<const Operation*> seen;
+  for (const Tensor& input : inputs) {
+    order.push_back(input.def.get());
+    seen.insert(input.def.get());
+  }
+  // An explicit stack, because a deep model makes a long chain.
+  std::vector<std::pair<const Operation*, std::size_t>> stack;
+  const auto visit = [&](const Tensor& x) {
+    if (!seen.insert(x.def.get()).second) return;
+    require(x.def->kind() != "Input", x.def->path(),
+            "it uses an input other than those passed to this call of `graph`");
+    stack.emplace_back(x.def.get(), 0);
+  };
+  for (const Tensor& result : results) {
+    visit(result);
+    while (!stack.empty()) {
+      auto& [operation, next] = stack.back();
+      if (next < operation->operands().size()) {
+        visit(operation->operands()[next++]);
+      } else {
+        order.push_back(operation);
+        stack.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
 Trace trace_graph(Sdk::Module& root, const std::vector<Tensor>& specialization) {
   Trace trace;
   for (const Tensor& type : specialization) {
     trace.inputs.push_back(root.operations.insert<Sdk::Functional::Input>(type));
   }
+  const Sdk::Scope scope(root.operations);
   trace.results = root.graph(trace.inputs);
   require(!trace.results.empty(), root.path(), "`graph` returned no result");
   for (const Tensor& result : trace.results) {
     require(result.def != nullptr, root.path(), "`graph` returned a tensor that nothing computes");
   }
-  trace.operations = in_dependency_order(trace);
+  trace.operations = in_dependency_order(trace.inputs, trace.results);
   trace.aliases = checked_aliases(root, trace);
   check_caches(trace);
   return trace;

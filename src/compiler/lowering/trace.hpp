@@ -25,6 +25,10 @@ struct Trace {
   std::vector<const Sdk::Operation*> operations;
 };
 
+/// `inputs` and what `results` depend on, each after its operands. Throws E2021 on another input.
+[[nodiscard]] std::vector<const Sdk::Operation*> in_dependency_order(
+    std::span<const Sdk::Tensor> inputs, std::span<const Sdk::Tensor> results);
+
 /// Runs `root.graph`. Throws E2021 if its results, aliases or use of a cache are not valid.
 [[nodiscard]] Trace trace_graph(Sdk::Module& root, const std::vector<Sdk::Tensor>& specialization);
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "compiler/lowering/operations.hpp"
+#include "compiler/lowering/structure.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -21,7 +21,7 @@ Extent position_of(FunctionState& function, const Sdk::Tensor& position) {
 }  // namespace
 
 void lower(FunctionState& function, const Sdk::Functional::RmsNorm& operation) {
-  const DType dtype = compute_dtype(operation);
+  const DType dtype = function.compute_dtype(operation);
   const TensorValue x = function.tensor(operation.operands()[0]);
   const std::span<const Extent> extents = x.type.extents;
   const std::int64_t width = extents.back().size;
@@ -36,7 +36,7 @@ void lower(FunctionState& function, const Sdk::Functional::RmsNorm& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::Rotary& operation) {
-  const TensorValue x = function.tensor(operation.operands()[0], compute_dtype(operation));
+  const TensorValue x = function.tensor(operation.operands()[0], function.compute_dtype(operation));
   const Extent rows = x.type.extents[0];
   const std::int64_t heads = x.type.extents[1].size;
   const std::int64_t pairs = std::ssize(operation.frequencies);
@@ -57,7 +57,7 @@ void lower(FunctionState& function, const Sdk::Functional::Rotary& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::CachedAttention& operation) {
-  const DType dtype = compute_dtype(operation);
+  const DType dtype = function.compute_dtype(operation);
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const TensorValue queries = function.tensor(operands[0]);
   const TensorValue keys = function.tensor(operands[1], dtype);

@@ -75,6 +75,11 @@ TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> exte
           type};
 }
 
+void assign_loops(LoopOperand& operand, const std::vector<std::int64_t>& axes, std::size_t first) {
+  operand.loops.resize(operand.value.type.extents.size());
+  for (const std::int64_t axis : axes) operand.loops[axis] = static_cast<std::int64_t>(first++);
+}
+
 std::vector<std::int64_t> loop_range(std::size_t count, std::size_t first) {
   std::vector<std::int64_t> loops(count);
   std::iota(loops.begin(), loops.end(), first);

@@ -57,6 +57,9 @@ struct LoopOperand {
   std::vector<std::int64_t> loops;
 };
 
+/// Has the loops from `first` on walk `axes` of `operand`.
+void assign_loops(LoopOperand& operand, const std::vector<std::int64_t>& axes, std::size_t first);
+
 /// Loops 0 to `count - 1`, from `first` on.
 [[nodiscard]] std::vector<std::int64_t> loop_range(std::size_t count, std::size_t first = 0);
 

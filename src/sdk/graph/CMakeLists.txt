@@ -5,5 +5,4 @@ target_sources(mln_sdk PRIVATE $<TARGET_OBJECTS:mln_base>)
 
 # An orchestration can hold modules, so the Wasm guest library has these too.
 plex_folder_sources(portable)
-list(FILTER portable EXCLUDE REGEX "/build_context\\.cpp$")
 set(PLEX_PORTABLE_GRAPH_SOURCES ${portable} PARENT_SCOPE)

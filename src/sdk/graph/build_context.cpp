@@ -25,6 +25,10 @@ Context::~Context() {
   current_context = outer_;
 }
 
+Context* Context::current() {
+  return current_context;
+}
+
 std::optional<std::string> file(std::string_view graph, std::string_view name) {
   return context_for("file").file(graph, name);
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <mln/sdk/module.hpp>
+
 namespace Syn::Build {
 
 /// Answers the calls of <syn/build.hpp> on the thread that made it, for as long as it lives.
@@ -17,6 +19,15 @@ class Context {
   virtual std::optional<std::string> file(std::string_view graph, std::string_view name) = 0;
   virtual void asset(std::string_view name, std::string_view bytes) = 0;
   virtual std::string codec(std::string_view path) = 0;
+  /// Runs the hooks on `path`, which is that of `module` or of one of its results.
+  virtual Mln::Sdk::Tensor apply_hooks(Mln::Sdk::Module& /*module*/, const std::string& /*path*/,
+                                       std::span<const Mln::Sdk::Tensor> /*inputs*/,
+                                       Mln::Sdk::Tensor output) {
+    return output;
+  }
+
+  /// The innermost one of this thread; null if there is none.
+  [[nodiscard]] static Context* current();
 
  private:
   Context* outer_;

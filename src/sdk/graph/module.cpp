@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include <mln/sdk/functional/source.hpp>
+#include <mln/sdk/scope.hpp>
+
+#include "sdk/graph/build_context.hpp"
 
 namespace Mln::Sdk {
 namespace {
@@ -32,6 +35,13 @@ auto existing_entry(const Entries& entries, std::string_view name, std::string_v
                       .with_help(names.empty() ? "insert it first" : "there are: " + names));
 }
 
+std::string checkpoint_key(const Module& module, const std::string& below) {
+  const std::optional<std::string>& prefix = module.checkpoint_prefix;
+  if (prefix) return prefix->empty() ? below : *prefix + "." + below;
+  const std::string key = module.name + "." + below;
+  return module.parent == nullptr ? key : checkpoint_key(*module.parent, key);
+}
+
 }  // namespace
 
 std::string Module::path() const {
@@ -52,6 +62,14 @@ std::vector<std::vector<Tensor>> Module::specializations() const {
 
 std::vector<std::pair<std::size_t, std::size_t>> Module::aliases() const {
   return {};
+}
+
+Tensor Module::apply(Tensor output, std::span<const Tensor> inputs, std::string_view point) {
+  Syn::Build::Context* build = Syn::Build::Context::current();
+  if (build == nullptr) return output;
+  const Scope scope(operations);
+  return build->apply_hooks(*this, point.empty() ? path() : message("{}.{}", path(), point), inputs,
+                            std::move(output));
 }
 
 Modules::Modules(Module* owner) : owner_(owner) {}
@@ -90,15 +108,11 @@ bool Parameters::contains(std::string_view name) const {
   return find_entry(entries_, name) != end();
 }
 
-Tensor Parameters::at(std::string_view name) const {
-  const Weight& weight = existing_entry(entries_, name, "parameter", owner_)->second;
-  return Operation::define(std::make_shared<Functional::Const>(weight, true),
-                           message("{}.{}", owner_->path(), name))
-      .front();
-}
-
-std::vector<Tensor> Operations::define(const std::shared_ptr<Operation>& operation) const {
-  return Operation::define(operation, owner_->path());
+Tensor Parameters::at(std::string_view name, Source where) const {
+  Weight weight = existing_entry(entries_, name, "parameter", owner_)->second;
+  if (weight.name.empty()) weight.name = checkpoint_key(*owner_, std::string(name));
+  return Operations(message("{}.{}", owner_->path(), name))
+      .insert<Functional::Const>({weight, where}, true);
 }
 
 }  // namespace Mln::Sdk

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <mln/sdk/module.hpp>
+#include <mln/sdk/scope.hpp>
+
 #include "base/checked.hpp"
 
 namespace Mln::Sdk {
@@ -12,9 +15,10 @@ constexpr std::size_t kMaxRank = 16;
 
 }  // namespace
 
-std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operation,
-                                      std::string path) {
+std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operation, std::string path,
+                                      Source where) {
   operation->path_ = std::move(path);
+  operation->source_ = Scope::line_for(where);
   for (const Tensor& operand : operation->operands_) {
     operation->require(operand.def != nullptr,
                        "an operand is not an input, a parameter or the result of an operation");
@@ -41,7 +45,20 @@ void Operation::refuse(const std::string& reason) const {
     if (!types.empty()) types += ", ";
     types += message("{}{}", operand.dtype ? dtype_name(*operand.dtype) : "", operand.shape);
   }
-  raise(diagnostic(kRefused, kind_, types, reason).with_location(path_));
+  raise(diagnostic(kRefused, kind_, types, reason).with_location(place()));
+}
+
+std::string Operation::place() const {
+  return message("{}, at {}:{}", path_, source_.file, source_.line);
+}
+
+std::string Operations::path() const {
+  return owner_ == nullptr ? path_ : owner_->path();
+}
+
+std::vector<Tensor> Operations::define(Operation* operation, Source where) const {
+  const std::shared_ptr<Operation> owned(operation);
+  return Operation::define(owned, path(), where);
 }
 
 }  // namespace Mln::Sdk

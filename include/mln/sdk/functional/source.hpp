@@ -21,6 +21,7 @@ struct Input final : Operation {
 
 /// A weight. With `through_codec`, the policy's codec stores it; otherwise it stays f32.
 struct Const final : Operation {
+  using First = Weight;
   explicit Const(Weight data, bool through_codec = false,
                  std::optional<DType> element = std::nullopt)
       : Operation("Const", {}), weight(std::move(data)), quantize(through_codec), dtype(element) {}
