@@ -1,13 +1,17 @@
+import functools
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support.project import BUILD, Project, diagnostic_of, output_of, run
 
+SOURCES = Path(__file__).parent / "graphs"
+
 
 class Graphs(Project):
-    """A project on graphs/graphs.cpp, which is compiled once whatever the manifest exports."""
+    """A project on one source of graphs/, which is compiled once whatever the manifest exports."""
 
     def configure(self, exports, tables='[weights]\npath = "model"'):
         self.write(
@@ -16,14 +20,32 @@ class Graphs(Project):
             f"[build.graph]\nexports = {json.dumps(exports)}\n{tables}\n",
         )
 
+    def artifact(self, exports, tables=""):
+        """Builds the exports, into a file that later builds leave alone."""
+        self.configure(exports, tables)
+        kept = self.folder / f"kept{len(list(self.folder.glob('*.mln')))}.mln"
+        return shutil.copy(self.build(), kept)
+
     def refusal(self):
         return diagnostic_of(self.synps("build"))
 
 
 @pytest.fixture(scope="session")
-def graphs(tmp_path_factory):
-    source = (Path(__file__).parent / "graphs" / "graphs.cpp").read_bytes()
-    return Graphs(tmp_path_factory.mktemp("graphs"), {"src/graphs.cpp": source})
+def graphs_of(tmp_path_factory):
+    """`graphs_of("name")` is the project on graphs/name.cpp."""
+
+    @functools.cache
+    def project(name):
+        paths = [SOURCES / f"{name}.cpp", *SOURCES.glob("*.hpp")]
+        files = {f"src/{path.name}": path.read_bytes() for path in paths}
+        return Graphs(tmp_path_factory.mktemp(name), files)
+
+    return project
+
+
+@pytest.fixture(scope="session")
+def graphs(graphs_of):
+    return graphs_of("graphs")
 
 
 class Caller:
