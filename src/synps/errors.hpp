@@ -14,10 +14,15 @@ using Mln::message;
 // Resolution.
 inline constexpr Error kNoManifest{101, "there is no `synps.toml` in `{}` or any folder above it"};
 inline constexpr Error kDependencyCycle{102, "packages depend on each other in a cycle: {}"};
+inline constexpr Error kNoProvider{103, "no package provides the capability `{}`"};
+inline constexpr Error kNotAProvider{103, "`{}` does not provide the capability `{}`"};
+inline constexpr Error kSeveralProviders{104, "several packages provide the capability `{}`: {}"};
 inline constexpr Error kPackageNameTaken{105, "two packages are named `{}`: `{}` and `{}`"};
 inline constexpr Error kNoStandardPackage{106, "there is no standard package `{}`"};
 inline constexpr Error kNoStandardVersion{106, "the standard package `{}` has version {}, not {}"};
 inline constexpr Error kDependenciesTooDeep{107, "dependencies are nested more than {} deep"};
+inline constexpr Error kNoRevision{108, "`{}` has no revision `{}`"};
+inline constexpr Error kNotCached{109, "`{}` at `{}` is not in the Git cache"};
 
 // Toolchains.
 inline constexpr Error kUnknownLanguage{121, "there is no toolchain for the language `{}`"};
@@ -28,6 +33,8 @@ inline constexpr Error kNoCompiler{125, "there is no clang {} or later on PATH"}
 inline constexpr Error kNoEntrypoint{141, "the project has no entrypoint"};
 inline constexpr Error kNothingToEnter{141, "package `{}` has no facet that can be an entrypoint"};
 inline constexpr Error kDuplicateEntrypoint{142, "two entrypoints are named `{}`"};
+inline constexpr Error kOnlyLabelled{145,
+                                     "package `{}` has no facet named for its domain, only {}"};
 inline constexpr Error kNoForward{147, "{} exports no entrypoint"};
 inline constexpr Error kUnknownEntryPackage{
     190, "`{}` is neither this package's name nor a direct dependency"};
@@ -46,6 +53,11 @@ inline constexpr Error kUsage{168, "{}"};
 inline constexpr Error kMissingValue{169, "`{}` needs a value"};
 inline constexpr Error kUnknownOption{180, "`synps {}` has no option `{}`"};
 
+// Test cases.
+inline constexpr Error kNoCases{181, "there is no test case {}"};
+inline constexpr Error kCasesFailed{182, "{} of {} test cases failed"};
+inline constexpr Error kWrongOutcome{183, "{}"};
+
 // Weights, models and assets.
 inline constexpr Error kWeightsKeys{170, "`weights` needs exactly one of `path` and `paths`"};
 inline constexpr Error kEmptyWeights{175, "`{}` is empty"};
@@ -61,11 +73,11 @@ inline constexpr Error kCompilerAbi{303, "`{}` has ABI version {}, and this `syn
 inline constexpr Error kWorkerFailed{304, "the process that {} {}"};
 
 // Manifests.
-inline constexpr Error kInvalidToml{413, "the manifest is not valid TOML: {}"};
+inline constexpr Error kInvalidToml{413, "the file is not valid TOML: {}"};
 inline constexpr Error kManifestNotFound{414, "there is no manifest at `{}`"};
-inline constexpr Error kNoDependencySource{415, "dependency `{}` needs a `path` or a `version`"};
+inline constexpr Error kNoDependencySource{415, "dependency `{}` needs `path`, `git` or `version`"};
 inline constexpr Error kInvalidHubName{415, "`{}` does not have the form `{}`"};
-inline constexpr Error kAmbiguousSource{416, "dependency `{}` has both a `path` and a `version`"};
+inline constexpr Error kAmbiguousSource{416, "dependency `{}` has both `path` and `{}`"};
 inline constexpr Error kUnknownDomain{417, "unknown domain `{}`"};
 inline constexpr Error kEmptyDomain{418, "`{}` describes no facet"};
 inline constexpr Error kDuplicateFacet{419, "two facets are named `{}`"};
@@ -74,10 +86,12 @@ inline constexpr Error kWrongType{421, "`{}` must be {}, not {}"};
 inline constexpr Error kMissingKey{422, "{} needs the key `{}`"};
 inline constexpr Error kInvalidValue{423, "`{}` {}"};
 inline constexpr Error kNotSupported{424, "{} is not supported yet"};
-inline constexpr Error kManifestTooLarge{425, "the manifest has {} bytes, and the limit is {}"};
-inline constexpr Error kManifestTooDeep{425, "the manifest is nested more than {} deep"};
+inline constexpr Error kManifestTooLarge{425, "the file has {} bytes, and the limit is {}"};
+inline constexpr Error kManifestTooDeep{425, "the file is nested more than {} deep"};
 inline constexpr Error kUnsetEnvironment{426, "the environment variable `{}` is not set"};
 inline constexpr Error kUnknownToolchain{428, "unknown toolchain `{}`"};
+inline constexpr Error kCannotEdit{429, "cannot edit `{}` in the form that it has here"};
+inline constexpr Error kLeavesCheckout{448, "`{}` leads out of the Git repository"};
 
 // Variables.
 inline constexpr Error kUnknownVariable{433, "package `{}` has no variable `{}`"};
@@ -88,10 +102,18 @@ inline constexpr Error kNoVariables{442, "package `{}` declares no variables"};
 inline constexpr Error kBelowMinimum{446, "variable `{}` is {}, below its minimum of {}"};
 inline constexpr Error kAboveMaximum{447, "variable `{}` is {}, above its maximum of {}"};
 
+// The lock.
+inline constexpr Error kDamagedLock{501, "the lock is damaged: {}"};
+inline constexpr Error kLockVersion{502, "the lock has version {}, and this `synps` reads {}"};
+inline constexpr Error kLockOutdated{503, "`--locked` forbids changing the lock: {}"};
+inline constexpr Error kContentChanged{504, "the files of `{}` do not have the hash in the lock"};
+
 // Processes and files.
 inline constexpr Error kCommandFailed{605, "cannot {}: `{}` {}"};
 inline constexpr Error kCannotStart{605, "cannot start `{}`: {}"};
+inline constexpr Error kNoOutput{607, "cannot write to standard output: {}"};
 inline constexpr Error kFileSystem{609, "cannot use `{}`: {}"};
+inline constexpr Error kAlreadyExists{610, "`{}` already exists"};
 inline constexpr Error kUnexpected{699, "unexpected failure: {}"};
 
 }  // namespace Synps

@@ -7,8 +7,6 @@ from support.project import Project, diagnostic_of, output_of
     [
         ([], 168, "synps help"),
         (["biuld"], 168, "did you mean `build`?"),
-        (["new", "x"], 168, "not supported yet"),
-        (["build", "--locked"], 168, "not supported yet"),
         (["build", "--relase"], 180, "did you mean `--release`?"),
         (["clean", "--release"], 180, "`synps clean`"),
         (["run", "--input", "x"], 180, "after `--`"),

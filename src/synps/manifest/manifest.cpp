@@ -55,7 +55,7 @@ Dependency read_dependency(const Value& entry, const fs::path& folder) {
     entry.place.fail(diagnostic(kNoDependencySource, entry.key));
   }
   if (path != nullptr && version != nullptr) {
-    entry.place.fail(diagnostic(kAmbiguousSource, entry.key),
+    entry.place.fail(diagnostic(kAmbiguousSource, entry.key, "version"),
                      "keep `path` for a folder, or `version` for a standard package");
   }
   if (path != nullptr) dependency.folder = path_in(folder, path->string());

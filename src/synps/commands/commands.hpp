@@ -1,0 +1,31 @@
+#pragma once
+
+// A command reads its arguments and calls the library. To add one, declare it here and list it in
+// commands.cpp.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "synps/build.hpp"
+#include "synps/command_line.hpp"
+
+namespace Synps {
+
+/// Does what the `words` after the program's name ask for.
+void carry_out(std::span<const std::string> words, const Installation& installation);
+
+[[nodiscard]] Command build_command();
+[[nodiscard]] Command run_command();
+[[nodiscard]] Command clean_command();
+
+inline constexpr Option kProjectOption{"project", "FILE",
+                                       "The manifest (default: the nearest synps.toml)"};
+inline constexpr Option kOfflineOption{"offline", "", "Use only what is already in the caches"};
+inline constexpr Option kLockedOption{"locked", "", "Fail rather than change synps.lock"};
+
+/// The options of every command that builds, and what they come to.
+[[nodiscard]] std::vector<Option> build_options();
+[[nodiscard]] BuildOptions read_build_options(const Arguments& arguments);
+
+}  // namespace Synps
