@@ -1,24 +1,28 @@
 #pragma once
 
+#include <list>
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "base/mapped_file.hpp"
-#include "compiler/weights/safetensors.hpp"
+#include "compiler/weights/checkpoint_tensor.hpp"
 #include "compiler/weights/storage.hpp"
 
 namespace Mln::Compiler {
 
-/// The tensors of some checkpoint files, mapped and found by key.
+/// The tensors of some safetensors, GGUF or IRPA files, mapped and found by key.
 class Checkpoint {
  public:
-  /// Each source is a file, or a folder whose `*.safetensors` files are its shards.
+  /// Each source is a file, or a folder of shards. One part of a split GGUF file brings the others.
+  /// `formats` is `[myelin] formats`, which says what 16-bit values with no recorded dtype are.
   ///
   /// Throws E1200 if one has no file, E1201 if a file is bad, and E1202 if a key is in two files.
-  explicit Checkpoint(const std::vector<std::string>& sources);
+  explicit Checkpoint(const std::vector<std::string>& sources,
+                      std::vector<std::string> formats = {});
 
-  /// The tensor for `weight`, valid as long as this object and in a known `ElementFormat`.
+  /// The tensor for `weight`, valid as long as this object and ready to `read`.
   ///
   /// Throws E1203 if it is absent, E1204 if its shape differs, and E1205 for another dtype.
   [[nodiscard]] const CheckpointTensor& tensor_for(const StoredWeight& weight) const;
@@ -27,10 +31,17 @@ class Checkpoint {
 
  private:
   void add_file(const std::string& path);
+  [[nodiscard]] const CheckpointTensor& find(const StoredWeight& weight) const;
+  [[nodiscard]] const CheckpointTensor& give_type(const CheckpointTensor& untyped,
+                                                  const StoredWeight& weight) const;
 
+  std::vector<std::string> formats_;
   std::vector<std::string> files_;
   std::vector<MappedFile> mappings_;
   std::map<std::string, CheckpointTensor> tensors_;
+  mutable std::mutex typed_mutex_;
+  /// What `give_type` has made. Two weights may read one untyped tensor in two shapes.
+  mutable std::list<CheckpointTensor> typed_;
 };
 
 }  // namespace Mln::Compiler

@@ -9,7 +9,6 @@
 
 #include "base/atomic_file.hpp"
 #include "base/checked.hpp"
-#include "compiler/weights/element_formats.hpp"
 #include "mlrt/kernels/packing.hpp"
 
 namespace Mln::Compiler {
@@ -56,19 +55,16 @@ std::int64_t elements_of(const Chunk& chunk) {
 
 /// The chunk's values, a row for each output if it is of a matrix.
 std::vector<float> decode(const Chunk& chunk) {
-  const ElementFormat& format = *find_element_format(chunk.tensor->dtype);
-  const auto source = [&](std::int64_t element) {
-    return chunk.tensor->bytes.data() + element * format.bytes;
-  };
+  // Only `read` knows a tensor's layout: it may be in GGUF blocks, or a repeated pattern.
   std::vector<float> values(elements_of(chunk));
   const std::int64_t width = std::ssize(values) / chunk.count;
   if (!chunk.weight->transposed) {
-    format.decode(source(chunk.first * width), values);
+    chunk.tensor->read(chunk.first * width, values);
     return values;
   }
   std::vector<float> column(chunk.count);
   for (std::int64_t input = 0; input < width; ++input) {
-    format.decode(source(input * chunk.weight->outputs() + chunk.first), column);
+    chunk.tensor->read(input * chunk.weight->outputs() + chunk.first, column);
     for (std::int64_t row = 0; row < chunk.count; ++row) values[row * width + input] = column[row];
   }
   return values;

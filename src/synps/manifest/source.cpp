@@ -77,6 +77,7 @@ HubName read_hub_name(const Source& source, SourceKind kind) {
     valid = is_word(parts[0], "-_.") && is_word(parts[1].substr(0, at), "-_.") &&
             (at == std::string::npos || !name.revision.empty());
     const SourceKind named = name.file.empty() ? SourceKind::Folder : SourceKind::File;
+    if (name.file.ends_with(".gguf")) kind = SourceKind::Either;  // It is a whole model too.
     if (valid && (kind == SourceKind::Either || kind == named)) return name;
   }
   const std::string form = "hf://<owner>/<name>[@<revision>]";
@@ -122,12 +123,10 @@ Source read_source(const Value& value, const fs::path& folder, SourceKind kind) 
   if (kind == SourceKind::File && !fs::is_regular_file(source.path)) {
     value.place.fail(diagnostic(kWrongKindOfPath, source.path, "a file"));
   }
-  if (kind == SourceKind::Folder && source.path.extension() == ".gguf") {
-    value.place.fail(diagnostic(kNotSupported, "a GGUF model"), "use its Safetensors folder");
-  }
-  if (kind == SourceKind::Folder && !fs::is_directory(source.path)) {
+  const bool is_gguf = source.path.extension() == ".gguf";
+  if (kind == SourceKind::Folder && !is_gguf && !fs::is_directory(source.path)) {
     value.place.fail(diagnostic(kWrongKindOfPath, source.path, "a folder"),
-                     "name the folder that holds the model's files");
+                     "name the folder that holds the model's files, or a GGUF file");
   }
   return source;
 }
