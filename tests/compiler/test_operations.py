@@ -135,7 +135,6 @@ def test_attention_goes_on_from_its_cache(artifact, call, normal):
     [
         ("unaliased_cache", "E2021]: the graph is not valid: a cache must go from an input"),
         ("misshapen_alias", "result 0 is f32[?, 4, 6] and cannot overwrite input 4"),
-        ("half_arithmetic", "E2020]: cannot compile this Add: f16 is only stored"),
         ("unspecialized", "E2022"),
         ("unnamed", "E2002"),
         ("crashing", "signal 6"),

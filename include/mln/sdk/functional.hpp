@@ -4,8 +4,12 @@
 // of the same name, it has that meaning.
 
 #include <mln/sdk/functional/contraction.hpp>
+#include <mln/sdk/functional/control.hpp>
 #include <mln/sdk/functional/elementwise.hpp>
+#include <mln/sdk/functional/generators.hpp>
 #include <mln/sdk/functional/indexing.hpp>
+#include <mln/sdk/functional/normalization.hpp>
+#include <mln/sdk/functional/ordering.hpp>
 #include <mln/sdk/functional/reduction.hpp>
 #include <mln/sdk/functional/source.hpp>
 #include <mln/sdk/functional/transformer.hpp>

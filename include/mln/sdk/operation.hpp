@@ -44,6 +44,10 @@ class Operation {
   Operation(std::string_view kind, std::vector<Tensor> operands)
       : kind_(kind), operands_(std::move(operands)) {}
 
+  /// Builds the operation's body, if it has one. Returns the tensors that this uses from outside,
+  /// which become further operands.
+  virtual std::vector<Tensor> build_body() { return {}; }
+
   /// Checks the operands and returns each result's shape and dtype.
   [[nodiscard]] virtual std::vector<Tensor> infer() const = 0;
 

@@ -1,54 +1,170 @@
+#include "compiler/lowering/elementwise.hpp"
+
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
+#include "sdk/graph/shapes.hpp"
 
 namespace Mln::Compiler {
+namespace {
 
 using namespace Mlir;
+using namespace Sdk::Functional;
 
-void lower(FunctionState& function, const Sdk::Functional::Unary& operation) {
-  const DType dtype = function.compute_dtype(operation);
-  const TensorValue x = function.tensor(operation.operands()[0]);
-  function.define(operation, loop_nest(function.block(), {{x, loop_range(x.type.extents.size())}},
-                                       x.type, [&](Block& body, const std::vector<Ssa>& elements) {
-                                         return unary(body, operation.kind(), elements[0], dtype);
-                                       }));
+/// Whether the VM can compute `operation` on plain integers.
+bool stays_in_vm(const FunctionState& function, const Elementwise& operation) {
+  return Sdk::is_int32_scalar(operation.results()[0]) && operation.kind() != "PopulationCount" &&
+         std::ranges::all_of(operation.operands(),
+                             [&](const Sdk::Tensor& x) { return function.is_integer(x); });
 }
 
-void lower(FunctionState& function, const Sdk::Functional::Binary& operation) {
-  const DType dtype = function.compute_dtype(operation);
+/// Each element of `x` as `parts` narrower ones, along a new last axis.
+TensorValue split_bits(Block& block, const TensorValue& x, DType to, std::int64_t parts) {
+  const std::size_t rank = x.type.extents.size();
+  return loop_nest(
+      block, {{x, loop_range(rank)}}, {Sdk::joined<Extent>(x.type.extents, {parts}), to},
+      [&](Block& body, const std::vector<Ssa>& elements) {
+        const Expr part(body, loop_indices(body, rank + 1).back());
+        const Expr shift = part.resized(held_width(x.type.dtype)) * bit_width(to);
+        return from_bits(bits_of({body, elements[0]}, x.type.dtype) >> shift, to).ssa();
+      });
+}
+
+/// The last axis of `x` as one wider element.
+TensorValue join_bits(Block& block, const TensorValue& x, DType to) {
+  TensorType result{x.type.extents, to};
+  result.extents.pop_back();
+  return loop_nest(block, {}, result, [&](Block& body, const std::vector<Ssa>&) {
+    const std::vector<Ssa> place = loop_indices(body, result.extents.size());
+    Expr bits(body, body.integer(0, message("i{}", bit_width(to))));
+    for (std::int64_t part = 0; part < x.type.extents.back().size; ++part) {
+      const Expr element(body, element_at(body, x, Sdk::joined(place, {body.integer(part)})));
+      bits = bits | (bits_of(element, x.type.dtype).resized(bit_width(to))
+                     << (part * bit_width(x.type.dtype)));
+    }
+    return from_bits(bits, to).ssa();
+  });
+}
+
+}  // namespace
+
+DType operand_dtype(const Elementwise& operation, std::size_t index) {
+  const std::vector<Sdk::Tensor>& operands = operation.operands();
+  if (operation.kind() == "Select") {
+    return index == 0 ? DType::Bool : dtype_of(operation.results()[0]);
+  }
+  const auto typed =
+      std::ranges::find_if(operands, [](const Sdk::Tensor& x) { return x.dtype.has_value(); });
+  return typed == operands.end() ? DType::Float32 : *typed->dtype;
+}
+
+Ssa compute_element(Block& block, const Elementwise& operation, const std::vector<Ssa>& elements) {
+  const std::string_view kind = operation.kind();
+  const DType dtype = operand_dtype(operation, 0);
+  if (kind == "Convert") {
+    return convert(block, elements[0], dtype, dtype_of(operation.results()[0]));
+  }
+  if (kind == "Select") {
+    return block.select((Expr(block, elements[0]) > 0).ssa(), elements[1], elements[2]);
+  }
+  if (kind == "Clamp") {
+    const Ssa raised = binary(block, "Maximum", elements[1], elements[0], dtype);
+    return binary(block, "Minimum", raised, elements[2], dtype);
+  }
+  if (const auto* format = dynamic_cast<const ReducePrecision*>(&operation)) {
+    return reduce_precision({block, elements[0]}, dtype, format->exponent_bits,
+                            format->mantissa_bits)
+        .ssa();
+  }
+  if (dynamic_cast<const Unary*>(&operation) != nullptr) {
+    return unary(block, kind, elements[0], dtype);
+  }
+  return binary(block, kind, elements[0], elements[1], dtype);
+}
+
+TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation& operation,
+                                   std::vector<LoopOperand> operands, DType dtype,
+                                   const LoopBody& body) {
+  const Sdk::Shape& shape = operation.results()[0].shape;
+  std::vector<Extent> extents(shape.begin(), shape.end());
+  const auto is_unknown = [](const Extent& extent) { return extent == Sdk::Tensor::Dynamic; };
+  for (const LoopOperand& operand : operands) {
+    for (std::size_t axis = 0; axis < operand.loops.size(); ++axis) {
+      const Extent& own = operand.value.type.extents[axis];
+      Extent& extent = extents[operand.loops[axis]];
+      if (is_unknown(extent) && own.is_dynamic()) extent = own;
+    }
+  }
+
+  for (LoopOperand& operand : operands) {
+    std::vector<Extent> kept;
+    std::vector<std::int64_t> loops;
+    for (std::size_t axis = 0; axis < operand.loops.size(); ++axis) {
+      const Extent& own = operand.value.type.extents[axis];
+      Extent& extent = extents[operand.loops[axis]];
+      if (own.size == 1 && extent.size != 1) continue;
+      if (is_unknown(extent)) extent = own.index(function.block());
+      function.check_equal(operation, extent, own, "the operands' extents differ");
+      kept.push_back(extent);
+      loops.push_back(operand.loops[axis]);
+    }
+    operand = {reshape(function.block(), operand.value, kept), loops};
+  }
+  return loop_nest(function.block(), operands, {extents, dtype}, body);
+}
+
+void lower(FunctionState& function, const Elementwise& operation) {
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const auto compute = [&](Block& block, const std::vector<Ssa>& elements) {
-    return binary(block, operation.kind(), elements[0], elements[1], dtype);
+    return compute_element(block, operation, elements);
   };
-  if (dtype == DType::Int32 && function.is_integer(operands[0]) &&
-      function.is_integer(operands[1])) {
-    function.define_integer(operation, compute(function.block(), {function.integer(operands[0]),
-                                                                  function.integer(operands[1])}));
+  if (stays_in_vm(function, operation)) {
+    std::vector<Ssa> integers;
+    integers.reserve(operands.size());
+    for (const Sdk::Tensor& x : operands) integers.push_back(function.integer(x));
+    function.define_integer(operation, compute(function.block(), integers));
     return;
   }
-
-  const TensorValue a = function.tensor(operands[0], dtype);
-  const TensorValue b = function.tensor(operands[1], dtype);
-  // `b` loses its axes of extent 1, and so repeats along them.
-  const std::size_t rank = a.type.extents.size();
-  std::vector<Extent> kept;
-  std::vector<std::int64_t> loops;
-  std::size_t axis = rank - b.type.extents.size();
-  for (const Extent& extent : b.type.extents) {
-    if (extent.size != 1 || a.type.extents[axis].size == 1) {
-      function.check_equal(operation, a.type.extents[axis], extent, "the operands' extents differ");
-      kept.push_back(a.type.extents[axis]);
-      loops.push_back(static_cast<std::int64_t>(axis));
-    }
-    ++axis;
+  const std::size_t rank = operation.results()[0].shape.size();
+  std::vector<LoopOperand> aligned;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const std::size_t own = operands[i].shape.size();
+    aligned.push_back(
+        {function.tensor(operands[i], operand_dtype(operation, i)), loop_range(own, rank - own)});
   }
-  const TensorValue repeated = reshape(function.block(), b, kept);
-  function.define(operation, loop_nest(function.block(), {{a, loop_range(rank)}, {repeated, loops}},
-                                       a.type, compute));
+  function.define(operation, broadcasting_loop_nest(function, operation, aligned,
+                                                    function.compute_dtype(operation), compute));
 }
 
-void lower(FunctionState& function, const Sdk::Functional::Convert& operation) {
-  function.define(operation, function.tensor(operation.operands()[0], operation.dtype));
+void lower(FunctionState& function, const Convert& operation) {
+  const Sdk::Tensor& x = operation.operands()[0];
+  if (operation.dtype == DType::Int32 && function.is_integer(x)) {
+    function.define_integer(operation, function.integer(x));
+  } else {
+    function.define(operation, function.tensor(x, operation.dtype));
+  }
+}
+
+void lower(FunctionState& function, const BitcastConvert& operation) {
+  Block& block = function.block();
+  const TensorValue x = function.tensor(operation.operands()[0]);
+  const DType to = operation.dtype;
+  const std::size_t rank = x.type.extents.size();
+  if (operation.shape.size() > rank) {
+    function.define(operation, split_bits(block, x, to, operation.shape.back()));
+  } else if (operation.shape.size() < rank) {
+    function.define(operation, join_bits(block, x, to));
+  } else {
+    function.define(
+        operation,
+        loop_nest(block, {{x, loop_range(rank)}}, {x.type.extents, to},
+                  [&](Block& body, const std::vector<Ssa>& elements) {
+                    return from_bits(bits_of({body, elements[0]}, x.type.dtype), to).ssa();
+                  }));
+  }
+}
+
+void lower(FunctionState& function, const OptimizationBarrier& operation) {
+  function.define(operation, barrier(function.block(), function.tensor(operation.operands()[0])));
 }
 
 }  // namespace Mln::Compiler

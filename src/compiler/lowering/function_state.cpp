@@ -1,5 +1,7 @@
 #include "compiler/lowering/function_state.hpp"
 
+#include <mln/sdk/functional/generators.hpp>
+
 #include "compiler/lowering/weights.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 
@@ -7,11 +9,21 @@ namespace Mln::Compiler {
 namespace {
 
 using Sdk::Functional::Const;
+using Sdk::Functional::Literal;
 
 constexpr Error kCannotLower{2020, "cannot compile this {}: {}"};
 
 std::string failure_text(const Sdk::Operation& operation, std::string_view reason) {
   return message("{} at `{}`: {}", operation.kind(), operation.path(), reason);
+}
+
+/// The value of every element, if `x` is an open constant that has only been given another shape.
+std::optional<double> uniform_value(const Sdk::Tensor& x) {
+  if (x.dtype) return std::nullopt;
+  if (const Const* source = as_constant(x)) return source->weight.value;
+  const std::string_view kind = x.def->kind();
+  if (!kind.ends_with("Broadcast") && !kind.ends_with("Reshape")) return std::nullopt;
+  return uniform_value(x.def->operands()[0]);
 }
 
 }  // namespace
@@ -24,14 +36,21 @@ void refuse(const Sdk::Operation& operation, std::string_view reason) {
   raise(diagnostic(kCannotLower, operation.kind(), reason).with_location(operation.place()));
 }
 
+FunctionState FunctionState::nested() const {
+  FunctionState inner = *this;
+  inner.block_ = block_.nested();
+  return inner;
+}
+
 DType FunctionState::compute_dtype(const Sdk::Operation& operation) const {
-  const DType dtype = dtype_of(operation.results().front());
-  if (dtype == DType::Float16) refuse(operation, "f16 is only stored; Convert it to f32 first");
-  return dtype;
+  return dtype_of(operation.results().front());
 }
 
 void FunctionState::define(const Sdk::Operation& operation, Mlir::TensorValue value,
                            std::size_t result) {
+  if (is_floating_point(value.type.dtype)) {
+    value = Mlir::convert(block_, value, dtype_of(operation.results().at(result)));
+  }
   tensors_[{&operation, result}] = std::move(value);
 }
 
@@ -39,17 +58,38 @@ void FunctionState::define_integer(const Sdk::Operation& operation, Mlir::Ssa va
   integers_[&operation] = std::move(value);
 }
 
+void FunctionState::hold(const Sdk::Operation& operation, DType dtype) {
+  Mlir::TensorValue& held = tensors_.at({&operation, 0});
+  unrounded_[&operation] = held;
+  held = Mlir::convert(block_, held, dtype);
+}
+
 Mlir::TensorValue FunctionState::tensor(const Sdk::Tensor& x, DType dtype) {
   if (const Const* source = as_constant(x)) {
     return Mlir::convert(block_, weight_tensor(*this, *source, source->dtype.value_or(dtype)),
                          dtype);
+  }
+  if (const auto* table = dynamic_cast<const Literal*>(x.def.get())) {
+    const Mlir::TensorType type{{x.shape.begin(), x.shape.end()}, table->dtype.value_or(dtype)};
+    return Mlir::convert(block_, Mlir::numbers(block_, table->values, type), dtype);
   }
   if (const auto found = integers_.find(x.def.get()); found != integers_.end()) {
     const Mlir::Ssa boxed =
         block_.emit("tensor<i32>", "tensor.from_elements {} : tensor<i32>", found->second);
     return Mlir::convert(block_, {boxed, {{}, DType::Int32}}, dtype);
   }
-  return Mlir::convert(block_, tensors_.at({x.def.get(), x.result}), dtype);
+  const Mlir::TensorValue& held = tensors_.at({x.def.get(), x.result});
+  // By way of the f32 that it is held in, a large integer would lose its low bits.
+  if (const auto value = uniform_value(x); value && dtype != held.type.dtype) {
+    return Mlir::fill(block_, {held.type.extents, dtype}, Mlir::number(block_, *value, dtype));
+  }
+  return Mlir::convert(block_, held, dtype);
+}
+
+Mlir::TensorValue FunctionState::unrounded_tensor(const Sdk::Tensor& x, DType dtype) {
+  const auto found = unrounded_.find(x.def.get());
+  if (found == unrounded_.end() || x.result != 0) return tensor(x, dtype);
+  return Mlir::convert(block_, found->second, dtype);
 }
 
 bool FunctionState::is_integer(const Sdk::Tensor& x) const {

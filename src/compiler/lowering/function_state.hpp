@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -11,7 +12,8 @@
 
 namespace Mln::Compiler {
 
-/// The dtype that a value has at run time. An open one is the policy's, which is always f32.
+/// The dtype of a value to the operations that use it. An open one is f32. A policy changes only
+/// how an f32 is held between operations.
 [[nodiscard]] inline DType dtype_of(const Sdk::Tensor& x) {
   return x.dtype.value_or(DType::Float32);
 }
@@ -38,16 +40,24 @@ class FunctionState {
   [[nodiscard]] Mlir::Block& block() { return block_; }
   [[nodiscard]] ModuleState& module() { return *module_; }
 
-  /// The dtype in which `operation` takes its operands and holds its first result.
+  /// The same values, with an empty block for a region inside this one.
+  [[nodiscard]] FunctionState nested() const;
+
+  /// The dtype in which `operation` takes its operands and gives its first result.
   [[nodiscard]] DType compute_dtype(const Sdk::Operation& operation) const;
 
+  /// A float `value` is converted to the result's dtype, so a sum may be given as it was added up.
   void define(const Sdk::Operation& operation, Mlir::TensorValue value, std::size_t result = 0);
   void define_integer(const Sdk::Operation& operation, Mlir::Ssa value);
+  /// Rounds the first result of `operation`, which is defined, and holds it as a `dtype`.
+  void hold(const Sdk::Operation& operation, DType dtype);
 
   /// `x` as a tensor. A weight is loaded only here, since a primitive may want it packed instead.
   Mlir::TensorValue tensor(const Sdk::Tensor& x) { return tensor(x, dtype_of(x)); }
   /// Converted to `dtype`, if that is not what it has.
   Mlir::TensorValue tensor(const Sdk::Tensor& x, DType dtype);
+  /// The same, but as `x` was before `hold` rounded it.
+  Mlir::TensorValue unrounded_tensor(const Sdk::Tensor& x, DType dtype);
 
   /// Whether `x` is a scalar whose `integer` costs no read-back.
   [[nodiscard]] bool is_integer(const Sdk::Tensor& x) const;
@@ -58,6 +68,9 @@ class FunctionState {
     return module_->primitives().emit(block_, primitive);
   }
 
+  /// A number that no other `Rng` of this function has.
+  std::int64_t new_random_key() { return (*random_keys_)++; }
+
   /// Fail the call, naming `operation`, unless the condition holds.
   void check(const Sdk::Operation& operation, const Mlir::Ssa& condition, std::string_view reason);
   void check_equal(const Sdk::Operation& operation, const Mlir::Extent& a, const Mlir::Extent& b,
@@ -67,7 +80,10 @@ class FunctionState {
   ModuleState* module_;
   Mlir::Block block_{"v"};
   std::map<std::pair<const Sdk::Operation*, std::size_t>, Mlir::TensorValue> tensors_;
+  std::map<const Sdk::Operation*, Mlir::TensorValue> unrounded_;
   std::map<const Sdk::Operation*, Mlir::Ssa> integers_;
+  /// Shared with the nested states.
+  std::shared_ptr<std::int64_t> random_keys_ = std::make_shared<std::int64_t>(0);
 };
 
 }  // namespace Mln::Compiler

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lowering/boundary.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/lowering/trace.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -34,7 +35,7 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
     signature.inputs.push_back({dtype_of(input), input.shape, by_value});
 
     const Ssa argument =
-        block.argument(by_value ? "i32" : tensor_type(input.shape, dtype_of(input)));
+        block.argument(by_value ? "i32" : boundary_type(input.shape, dtype_of(input)));
     declarations.push_back(argument.name + ": " + argument.type);
     // IREE would compute any result straight into a marked input, even while it still reads that
     // input. So only a cache is marked, and the Runtime copies the other aliased results.
@@ -43,15 +44,9 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
     }
     if (by_value) {
       function.define_integer(*input.def, argument);
-      continue;
+    } else {
+      function.define(*input.def, import_input(block, argument, input.shape, dtype_of(input)));
     }
-    TensorType type{{input.shape.begin(), input.shape.end()}, dtype_of(input)};
-    for (std::int64_t axis = 0; axis < std::ssize(input.shape); ++axis) {
-      if (input.shape[axis] != Sdk::Tensor::Dynamic) continue;
-      type.extents[axis] = block.emit("index", "tensor.dim {}, {} : {}", argument,
-                                      block.integer(axis), argument.type);
-    }
-    function.define(*input.def, {argument, type});
   }
   return declarations;
 }
@@ -64,21 +59,19 @@ std::string lower_function(ModuleState& module, const Trace& trace, const std::s
   for (const Sdk::Operation* operation : trace.operations) lower_operation(function, *operation);
 
   function.block().locate(path);
-  std::vector<TensorValue> results;
+  std::vector<Ssa> results;
   for (const Sdk::Tensor& result : trace.results) {
-    results.push_back(function.tensor(result));
-    signature.results.push_back({results.back().type.dtype, results.back().type.shape()});
+    const TensorValue value = function.tensor(result);
+    results.push_back(export_result(function.block(), value));
+    signature.results.push_back({value.type.dtype, value.type.shape()});
   }
   for (const Trace::Alias& alias : trace.aliases) {
     signature.aliases.emplace_back(alias.result, alias.input);
   }
 
-  const std::string result_types = list(results, [](const TensorValue& x) { return x.ssa.type; });
-  function.block().statement("return {} : {}",
-                             list(results, [](const TensorValue& x) { return x.ssa.name; }),
-                             result_types);
+  function.block().statement("return {} : {}", names(results), types(results));
   return message("func.func @{}({}) -> ({}) {{\n{}}}\n", signature.symbol,
-                 list(inputs, std::identity()), result_types, function.block().text());
+                 list(inputs, std::identity()), types(results), function.block().text());
 }
 
 }  // namespace

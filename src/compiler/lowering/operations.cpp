@@ -1,24 +1,45 @@
 #include "compiler/lowering/operations.hpp"
 
+#include <set>
+
 #include "compiler/lowering/families.hpp"
 #include "compiler/lowering/structure.hpp"
 
 namespace Mln::Compiler {
+namespace {
+
+using namespace Sdk::Functional;
+
+template <typename... Families>
+bool is_any(const Sdk::Operation& operation) {
+  return ((dynamic_cast<const Families*>(&operation) != nullptr) || ...);
+}
+
+/// Whether a policy's dtype rounds the first result. It does not round what is only made, moved or
+/// picked, nor a reduction: a sum is often far larger than what is computed from it.
+bool computes_activations(const Sdk::Operation& operation) {
+  static const std::set<std::string_view> kinds{
+      "Attention", "CachedAttention", "CausalConv1D", "Cholesky", "Conv2D", "Dot",
+      "Einsum",    "GatedDeltaRule",  "Map",          "RmsNorm",  "Rotary", "TriangularSolve"};
+  return dtype_of(operation.results()[0]) == DType::Float32 &&
+         (is_any<Unary, Binary, Contraction, BatchNorm>(operation) ||
+          kinds.contains(operation.kind()));
+}
+
+}  // namespace
 
 void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
-  using namespace Sdk::Functional;
-  for (const Sdk::Tensor& result : operation.results()) {
-    const DType dtype = dtype_of(result);
-    if (dtype == DType::BFloat16 || dtype == DType::Bool || bit_width(dtype) < 8) {
-      refuse(operation, message("{} values are not supported", dtype));
-    }
-  }
-  // Inputs are the function's arguments, and each user of a weight loads it in its own way.
-  if (operation.kind() == "Input" || operation.kind() == "Const") return;
+  // Inputs are the function's arguments, and each user of a constant takes it in its own way.
+  if (is_any<Input, Const, Literal>(operation)) return;
   function.block().locate(operation.path());
-  if (!lower_as_any<Unary, Binary, Convert, AxisReduction>(function, operation) &&
+  if (!lower_as_any<Convert, Elementwise, BitcastConvert, OptimizationBarrier, Counting, Rng,
+                    RngBitGenerator, AxisReduction, BatchNorm>(function, operation) &&
       !lower_structural(function, operation)) {
     refuse(operation, "it is not one of the SDK's operations");
+  }
+  const DType precision = function.module().policies().dtype(operation.path());
+  if (precision != DType::Float32 && computes_activations(operation)) {
+    function.hold(operation, precision);
   }
 }
 

@@ -9,12 +9,19 @@
 
 namespace Mln::Compiler {
 
-/// Picks the function below by the operation's kind.
+/// Picks the function below by the operation's kind, and applies the policy's dtype to the result.
 void lower_operation(FunctionState& function, const Sdk::Operation& operation);
 
-void lower(FunctionState& function, const Sdk::Functional::Unary& operation);
-void lower(FunctionState& function, const Sdk::Functional::Binary& operation);
+void lower(FunctionState& function, const Sdk::Functional::Elementwise& operation);
 void lower(FunctionState& function, const Sdk::Functional::Convert& operation);
+void lower(FunctionState& function, const Sdk::Functional::BitcastConvert& operation);
+void lower(FunctionState& function, const Sdk::Functional::OptimizationBarrier& operation);
+
+void lower(FunctionState& function, const Sdk::Functional::Counting& operation);
+void lower(FunctionState& function, const Sdk::Functional::Rng& operation);
+void lower(FunctionState& function, const Sdk::Functional::RngBitGenerator& operation);
+
 void lower(FunctionState& function, const Sdk::Functional::AxisReduction& operation);
+void lower(FunctionState& function, const Sdk::Functional::BatchNorm& operation);
 
 }  // namespace Mln::Compiler

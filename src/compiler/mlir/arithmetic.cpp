@@ -1,137 +1,155 @@
 #include "compiler/mlir/arithmetic.hpp"
 
-#include <cmath>
+#include <limits>
 #include <map>
+
+#include "compiler/mlir/elementary.hpp"
 
 namespace Mln::Compiler::Mlir {
 namespace {
 
-/// An integer dtype holds the numbers from `lowest` up to, but not including, `limit`. Both are
-/// powers of two or zero, and so exact as floats.
-struct IntegerRange {
-  explicit IntegerRange(DType dtype)
-      : limit(std::ldexp(1.0, static_cast<int>(bit_width(dtype)) - (is_unsigned(dtype) ? 0 : 1))),
-        lowest(is_unsigned(dtype) ? 0 : -limit) {}
-  double limit;
-  double lowest;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// How MLIR spells one operation for each kind of number.
+struct Forms {
+  std::string_view for_floats, for_signed, for_unsigned;
+
+  [[nodiscard]] std::string_view of(DType dtype) const {
+    if (is_floating_point(dtype)) return for_floats;
+    return is_unsigned(dtype) ? for_unsigned : for_signed;
+  }
 };
 
-Ssa divide_integers(Block& block, const Ssa& a, const Ssa& b, DType dtype) {
-  // The processor traps on a zero divisor, and on the lowest number divided by -1.
-  const Ssa all_bits = block.integer(-1, a.type);
-  const Ssa one = block.integer(1, a.type);
-  const Ssa by_zero = block.compare("eq", b, block.integer(0, a.type));
-  Ssa divisor = block.select(by_zero, one, b);
-  if (is_unsigned(dtype)) {
-    return block.select(by_zero, all_bits, block.apply("arith.divui", {a, divisor}));
+const std::map<std::string_view, Forms> kComparisons{
+    {"Equal", {"oeq", "eq", "eq"}},     {"NotEqual", {"une", "ne", "ne"}},
+    {"Less", {"olt", "slt", "ult"}},    {"LessEqual", {"ole", "sle", "ule"}},
+    {"Greater", {"ogt", "sgt", "ugt"}}, {"GreaterEqual", {"oge", "sge", "uge"}}};
+
+const std::map<std::string_view, Forms> kPlainBinaries{
+    {"Add", {"arith.addf", "arith.addi", "arith.addi"}},
+    {"Subtract", {"arith.subf", "arith.subi", "arith.subi"}},
+    {"Multiply", {"arith.mulf", "arith.muli", "arith.muli"}},
+    {"Divide", {"arith.divf", "", ""}},
+    {"Remainder", {"arith.remf", "", ""}},
+    {"Maximum", {"arith.maximumf", "arith.maxsi", "arith.maxui"}},
+    {"Minimum", {"arith.minimumf", "arith.minsi", "arith.minui"}},
+    {"BitwiseAnd", {"", "arith.andi", "arith.andi"}},
+    {"BitwiseOr", {"", "arith.ori", "arith.ori"}},
+    {"BitwiseXor", {"", "arith.xori", "arith.xori"}}};
+
+const std::map<std::string_view, std::string_view> kPlainFloatUnaries{
+    {"Abs", "math.absf"},    {"Negate", "arith.negf"}, {"Floor", "math.floor"},
+    {"Ceil", "math.ceil"},   {"Round", "math.round"},  {"RoundNearestEven", "math.roundeven"},
+    {"Exp", "math.exp"},     {"Expm1", "math.expm1"},  {"Log", "math.log"},
+    {"Log1p", "math.log1p"}, {"Sqrt", "math.sqrt"},    {"Tanh", "math.tanh"},
+    {"Erf", "math.erf"}};
+
+Expr float_unary(std::string_view kind, const Expr& x) {
+  if (kind == "Sin") return sine(x);
+  if (kind == "Cos") return cosine(x);
+  if (kind == "Tan") return tangent(x);
+  if (kind == "Cbrt") return cube_root(x);
+  if (kind == "Sign") return except(except(x, x > 0, 1), x < 0, -1);
+  if (kind == "Rsqrt") return x.like(1) / x.apply("math.sqrt");
+  if (kind == "Logistic") return x.like(1) / ((-x).apply("math.exp") + 1);
+  if (kind == "Softplus") {
+    const Expr decay = (-x.apply("math.absf")).apply("math.exp");
+    return x.apply("arith.maximumf", 0) + decay.apply("math.log1p");
   }
-  const Ssa overflows = block.apply(
-      "arith.andi", {block.compare("eq", a, number(block, IntegerRange(dtype).lowest, dtype)),
-                     block.compare("eq", b, all_bits)});
-  divisor = block.select(overflows, one, divisor);
-  return block.select(by_zero, all_bits, block.apply("arith.divsi", {a, divisor}));
+  return x.apply(kPlainFloatUnaries.at(kind));
 }
 
-Ssa float_to_integer(Block& block, const Ssa& x, DType to) {
-  const IntegerRange range(to);
-  const auto is = [&](std::string_view predicate, double bound) {
-    return block.emit("i1", "arith.cmpf {}, {}, {} : f32", predicate, x,
-                      block.real(static_cast<float>(bound)));
-  };
-  const Ssa too_low = is("olt", range.lowest);
-  const Ssa too_high = is("oge", range.limit);
-  const Ssa fits = block.apply("arith.andi", {is("oge", range.lowest), is("olt", range.limit)});
-  Ssa result = block.cast(is_unsigned(to) ? "arith.fptoui" : "arith.fptosi",
-                          block.select(fits, x, block.real(0)), element_type(to));
-  result = block.select(too_low, number(block, range.lowest, to), result);
-  return block.select(too_high, number(block, range.limit, to), result);
+Expr integer_unary(std::string_view kind, const Expr& x, DType dtype) {
+  if (kind == "Negate") return -x;
+  if (kind == "BitwiseNot") return x ^ (dtype == DType::Bool ? 1 : -1);
+  if (kind == "Abs") return is_unsigned(dtype) ? x : x.apply("arith.maxsi", -x);
+  if (kind == "Sign") {
+    if (is_unsigned(dtype)) return x.apply("arith.minui", 1);
+    return x.apply("arith.minsi", 1).apply("arith.maxsi", -1);
+  }
+  // SPIR-V counts bits only in whole words.
+  const std::size_t width = std::max<std::size_t>(32, bit_width(dtype));
+  const Expr word = bits_of(x, dtype).resized(width);
+  if (kind == "PopulationCount") return word.apply("math.ctpop");
+  return word.apply("math.ctlz") - (width - bit_width(dtype));
+}
+
+Expr quotient(const Expr& a, const Expr& b, DType dtype) {
+  // The processor traps on a zero divisor, and on the lowest number divided by -1.
+  const Expr divisor = except(b, b.equals(0), 1);
+  if (is_unsigned(dtype)) return except(a / divisor, b.equals(0), -1);
+  const Expr cut = a.apply("arith.divsi", except(divisor, b.equals(-1), 1));
+  return except(except(cut, b.equals(-1), -a), b.equals(0), -1);
+}
+
+Expr integer_power(const Expr& base, const Expr& exponent, DType dtype) {
+  Expr product = base.like(1);
+  Expr factor = base;
+  for (std::size_t bit = 0; bit < bit_width(dtype); ++bit) {
+    product = except(product, ((exponent >> bit) & 1) > 0, product * factor);
+    factor = factor * factor;
+  }
+  if (is_unsigned(dtype)) return product;
+  // One over a power is cut to zero, unless the base is 1 or -1.
+  return except(product, exponent.is("slt", 0) & base.is("ne", 1) & base.is("ne", -1), 0);
+}
+
+Expr shifted(std::string_view kind, const Expr& x, const Expr& amount, DType dtype) {
+  const std::size_t last = bit_width(dtype) - 1;
+  const Expr allowed = amount.apply("arith.minui", last);
+  if (kind == "ShiftRightArithmetic") {
+    return (dtype == DType::UInt4 ? from_bits(x, DType::Int4) : x).apply("arith.shrsi", allowed);
+  }
+  const Expr moved = kind == "ShiftLeftLogical" ? x << allowed : bits_of(x, dtype) >> allowed;
+  return except(moved, amount > last, 0);
+}
+
+Expr integer_binary(std::string_view kind, const Expr& a, const Expr& b, DType dtype) {
+  if (kind == "Add" && dtype == DType::Bool) return a | b;
+  if (kind == "Divide") return quotient(a, b, dtype);
+  if (kind == "Remainder") return a - quotient(a, b, dtype) * b;
+  if (kind == "Power") return integer_power(a, b, dtype);
+  if (kind.starts_with("Shift")) return shifted(kind, a, b, dtype);
+  return a.apply(kPlainBinaries.at(kind).of(dtype), b);
+}
+
+Expr float_binary(std::string_view kind, const Expr& a, const Expr& b) {
+  if (kind == "Power") return power(a, b);
+  if (kind == "Atan2") return arc_tangent(a, b);
+  return a.apply(kPlainBinaries.at(kind).for_floats, b);
+}
+
+/// `x` in the type that it is computed in.
+Expr operand(Block& block, const Ssa& x, DType dtype) {
+  return {block, is_floating_point(dtype) ? convert(block, x, dtype, DType::Float32) : x};
 }
 
 }  // namespace
 
-bool is_unsigned(DType dtype) {
-  return dtype_name(dtype).starts_with('u');
-}
-
-Ssa number(Block& block, double value, DType dtype) {
-  const std::string type = element_type(dtype);
-  if (is_floating_point(dtype)) {
-    return block.cast("arith.truncf", block.real(static_cast<float>(value)), type);
-  }
-  const IntegerRange range(dtype);
-  const std::size_t unused_bits = 64 - bit_width(dtype);
-  std::uint64_t bits = 0;
-  if (value >= range.limit) {
-    bits = UINT64_MAX >> (unused_bits + (is_unsigned(dtype) ? 0 : 1));
-  } else if (value >= 0) {
-    bits = static_cast<std::uint64_t>(value);
-  } else if (value < 0) {
-    bits = static_cast<std::int64_t>(std::max(value, range.lowest));
-  }
-  return block.integer(static_cast<std::int64_t>(bits << unused_bits) >> unused_bits, type);
-}
-
 Ssa unary(Block& block, std::string_view kind, const Ssa& x, DType dtype) {
-  if (!is_floating_point(dtype)) {
-    if (kind == "Negate") return block.apply("arith.subi", {block.integer(0, x.type), x});
-    return is_unsigned(dtype) ? x : block.apply("math.absi", {x});
-  }
-  if (kind == "Logistic") {
-    const Ssa one = block.real(1);
-    const Ssa decay = block.apply("math.exp", {block.apply("arith.negf", {x})});
-    return block.apply("arith.divf", {one, block.apply("arith.addf", {one, decay})});
-  }
-  if (kind == "Rsqrt") {
-    return block.apply("arith.divf", {block.real(1), block.apply("math.sqrt", {x})});
-  }
-  static const std::map<std::string_view, std::string_view> operations{
-      {"Abs", "math.absf"}, {"Negate", "arith.negf"}, {"Exp", "math.exp"},
-      {"Log", "math.log"},  {"Sqrt", "math.sqrt"},    {"Tanh", "math.tanh"}};
-  return block.apply(operations.at(kind), {x});
+  const Expr value = operand(block, x, dtype);
+  if (!is_floating_point(dtype)) return from_bits(integer_unary(kind, value, dtype), dtype).ssa();
+  if (kind == "IsFinite") return (value.apply("math.absf") < kInfinity).resized(8).ssa();
+  return convert(block, float_unary(kind, value).ssa(), DType::Float32, dtype);
 }
 
 Ssa binary(Block& block, std::string_view kind, const Ssa& a, const Ssa& b, DType dtype) {
-  if (kind == "Divide" && !is_floating_point(dtype)) return divide_integers(block, a, b, dtype);
-  struct Forms {
-    std::string_view for_floats, for_signed, for_unsigned;
-  };
-  static const std::map<std::string_view, Forms> operations{
-      {"Add", {"arith.addf", "arith.addi", "arith.addi"}},
-      {"Subtract", {"arith.subf", "arith.subi", "arith.subi"}},
-      {"Multiply", {"arith.mulf", "arith.muli", "arith.muli"}},
-      {"Divide", {"arith.divf", "", ""}},
-      {"Maximum", {"arith.maximumf", "arith.maxsi", "arith.maxui"}},
-      {"Minimum", {"arith.minimumf", "arith.minsi", "arith.minui"}}};
-  const Forms& forms = operations.at(kind);
-  if (is_floating_point(dtype)) return block.apply(forms.for_floats, {a, b});
-  return block.apply(is_unsigned(dtype) ? forms.for_unsigned : forms.for_signed, {a, b});
-}
-
-Ssa convert(Block& block, const Ssa& x, DType from, DType to) {
-  if (!is_floating_point(from) && !is_floating_point(to)) {
-    const char* widen = is_unsigned(from) ? "arith.extui" : "arith.extsi";
-    return block.cast(bit_width(to) < bit_width(from) ? "arith.trunci" : widen, x,
-                      element_type(to));
+  const Expr left = operand(block, a, dtype);
+  const Expr right = operand(block, b, dtype);
+  if (const auto found = kComparisons.find(kind); found != kComparisons.end()) {
+    return left.is(found->second.of(dtype), right).resized(8).ssa();
   }
-  const char* from_integer = is_unsigned(from) ? "arith.uitofp" : "arith.sitofp";
-  const Ssa real = block.cast(is_floating_point(from) ? "arith.extf" : from_integer, x, "f32");
-  if (is_floating_point(to)) return block.cast("arith.truncf", real, element_type(to));
-  return float_to_integer(block, real, to);
-}
-
-TensorValue convert(Block& block, const TensorValue& x, DType to) {
-  if (x.ssa.type == tensor_type(x.type.shape(), to)) return {x.ssa, {x.type.extents, to}};
-  return loop_nest(block, {{x, loop_range(x.type.extents.size())}}, {x.type.extents, to},
-                   [&](Block& body, const std::vector<Ssa>& elements) {
-                     return convert(body, elements[0], x.type.dtype, to);
-                   });
+  if (!is_floating_point(dtype)) {
+    return from_bits(integer_binary(kind, left, right, dtype), dtype).ssa();
+  }
+  return convert(block, float_binary(kind, left, right).ssa(), DType::Float32, dtype);
 }
 
 Ssa clamped_index(Block& block, const Ssa& x, DType dtype, const Ssa& last) {
-  Ssa wide = convert(block, x, dtype, DType::Int64);
-  if (!is_unsigned(dtype)) wide = block.apply("arith.maxsi", {wide, block.integer(0, "i64")});
-  wide = block.apply("arith.minui", {wide, block.cast("arith.index_cast", last, "i64")});
-  return block.cast("arith.index_cast", wide, "index");
+  Expr wide(block, convert(block, x, dtype, DType::Int64));
+  if (!is_unsigned(dtype)) wide = wide.apply("arith.maxsi", 0);
+  wide = wide.apply("arith.minui", Expr(block, last).resized(64));
+  return wide.cast("arith.index_cast", "index").ssa();
 }
 
 }  // namespace Mln::Compiler::Mlir

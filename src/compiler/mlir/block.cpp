@@ -15,9 +15,13 @@ std::string quoted(std::string_view text) {
   return literal + '"';
 }
 
+std::size_t held_width(DType dtype) {
+  return bit_width(dtype) < 8 ? 8 : bit_width(dtype);
+}
+
 std::string element_type(DType dtype) {
   if (is_floating_point(dtype)) return std::string(dtype_name(dtype));
-  return message("i{}", bit_width(dtype));
+  return message("i{}", held_width(dtype));
 }
 
 std::string tensor_type(std::span<const std::int64_t> shape, DType dtype) {

@@ -26,6 +26,8 @@ struct Ssa {
 /// A string literal that holds exactly `text`, whatever its bytes.
 [[nodiscard]] std::string quoted(std::string_view text);
 
+/// The bits of an element inside a graph, where a 4-bit one has a byte to itself.
+[[nodiscard]] std::size_t held_width(DType dtype);
 /// MLIR's integers have no sign: operations say how they read them.
 [[nodiscard]] std::string element_type(DType dtype);
 [[nodiscard]] std::string tensor_type(std::span<const std::int64_t> shape, DType dtype);
@@ -49,6 +51,9 @@ class Block {
  public:
   /// Values are named `%<prefix><number>`: a nested block needs a prefix of its own.
   explicit Block(std::string prefix) : prefix_(std::move(prefix)) {}
+
+  /// An empty block for a region of one of this block's operations.
+  [[nodiscard]] Block nested() const { return Block(prefix_ + "n"); }
 
   /// The location of the operations that follow.
   void locate(std::string_view graph_path);

@@ -75,6 +75,21 @@ TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> exte
           type};
 }
 
+TensorValue barrier(Block& block, const TensorValue& x) {
+  return with_known_extents(block, block.apply("util.optimization_barrier", {x.ssa}), x.type);
+}
+
+TensorValue with_known_extents(Block& block, const Ssa& value, const TensorType& type) {
+  if (type.dynamic_extents().empty()) return {value, type};
+  return {block.emit(value.type, "flow.tensor.tie_shape {} : {}", value, type.with_extents()),
+          type};
+}
+
+Ssa element_at(Block& block, const TensorValue& x, const std::vector<Ssa>& place) {
+  return block.emit(element_type(x.type.dtype), "tensor.extract {}[{}] : {}", x.ssa, names(place),
+                    x.type);
+}
+
 void assign_loops(LoopOperand& operand, const std::vector<std::int64_t>& axes, std::size_t first) {
   operand.loops.resize(operand.value.type.extents.size());
   for (const std::int64_t axis : axes) operand.loops[axis] = static_cast<std::int64_t>(first++);
@@ -84,6 +99,24 @@ std::vector<std::int64_t> loop_range(std::size_t count, std::size_t first) {
   std::vector<std::int64_t> loops(count);
   std::iota(loops.begin(), loops.end(), first);
   return loops;
+}
+
+std::vector<Ssa> loop_indices(Block& body, std::size_t count) {
+  std::vector<Ssa> indices;
+  indices.reserve(count);
+  for (std::size_t loop = 0; loop < count; ++loop) {
+    indices.push_back(body.emit("index", "linalg.index {} : index", loop));
+  }
+  return indices;
+}
+
+Ssa flat_index(Block& block, const std::vector<Ssa>& place, const std::vector<Extent>& extents) {
+  Ssa flat = block.integer(0);
+  for (std::size_t axis = 0; axis < place.size(); ++axis) {
+    flat = block.apply("arith.muli", {flat, extents[axis].index(block)});
+    flat = block.apply("arith.addi", {flat, place[axis]});
+  }
+  return flat;
 }
 
 TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,
@@ -114,11 +147,13 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
     return quoted(loop < rank ? "parallel" : "reduction");
   });
   const std::string arguments = list(elements, [](const Ssa& e) { return e.name + ": " + e.type; });
+  const std::string ins =
+      inputs.empty() ? "" : message("ins({} : {}) ", names(inputs), types(inputs));
   return {block.emit(initial.ssa.type,
-                     "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} ins({} : {}) "
+                     "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} {}"
                      "outs({} : {}) {{\n  ^body({}):\n{}  }} -> {}",
-                     maps, iterators, names(inputs), types(inputs), initial.ssa, initial.type,
-                     arguments, inner.text(), initial.type),
+                     maps, iterators, ins, initial.ssa, initial.type, arguments, inner.text(),
+                     initial.type),
           initial.type};
 }
 

@@ -51,6 +51,13 @@ TensorValue fill(Block& block, const TensorType& type, const Ssa& element);
 /// The same elements, uncopied.
 TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents);
 
+/// The same value, across which IREE neither folds nor fuses.
+TensorValue barrier(Block& block, const TensorValue& x);
+/// `value`, which has the extents of `type`, in a form in which IREE knows them.
+TensorValue with_known_extents(Block& block, const Ssa& value, const TensorType& type);
+/// The element of `x` at the `index` values `place`, which must be in range.
+Ssa element_at(Block& block, const TensorValue& x, const std::vector<Ssa>& place);
+
 /// An operand of `loop_nest`, and for each of its axes the loop that walks it.
 struct LoopOperand {
   TensorValue value;
@@ -65,6 +72,11 @@ void assign_loops(LoopOperand& operand, const std::vector<std::int64_t>& axes, s
 
 /// Gets the current element of each operand, then that of the result, and returns the new one.
 using LoopBody = std::function<Ssa(Block&, const std::vector<Ssa>&)>;
+
+/// In a `LoopBody`, the `index` of each of the first `count` loops.
+std::vector<Ssa> loop_indices(Block& body, std::size_t count);
+/// The row-major number of the element at `place` among `extents`, as an `index`.
+Ssa flat_index(Block& block, const std::vector<Ssa>& place, const std::vector<Extent>& extents);
 
 /// One loop for each axis of `result`, computing every element.
 TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,

@@ -23,6 +23,7 @@ std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operatio
     operation->require(operand.def != nullptr,
                        "an operand is not an input, a parameter or the result of an operation");
   }
+  for (Tensor& used : operation->build_body()) operation->operands_.push_back(std::move(used));
   operation->results_ = operation->infer();
 
   std::vector<Tensor> values = operation->results_;

@@ -170,7 +170,6 @@ PUBLISH(weighted, Weighted{});
 // The Compiler refuses these.
 PUBLISH(unaliased_cache, Graph("net", {attention_inputs()}, attention));
 PUBLISH(misshapen_alias, Graph("net", {attention_inputs()}, attention, {{0, 4}}));
-PUBLISH(half_arithmetic, Graph("net", {{{{2}, Float16}, {{2}, Float16}}}, floats));
 PUBLISH(unspecialized, Graph("net", {}, floats));
 PUBLISH(unnamed, Graph("", {}, floats));
 PUBLISH(crashing, Graph("net", {Tensors{}}, [](Operations&, Inputs) -> Tensors { std::abort(); }));

@@ -1,0 +1,92 @@
+// IREE compiles no 4-bit tensor with an odd extent. So it sees only their bytes, and the function
+// takes and makes the buffer views itself.
+
+#include "compiler/lowering/boundary.hpp"
+
+#include "compiler/mlir/conversion.hpp"
+
+namespace Mln::Compiler {
+namespace {
+
+using namespace Mlir;
+
+constexpr const char* kView = "!hal.buffer_view";
+constexpr const char* kBuffer = "!hal.buffer";
+
+bool is_packed(DType dtype) {
+  return bit_width(dtype) == 4;
+}
+
+TensorType packed_type(Block& block, const Extent& count) {
+  if (!count.is_dynamic()) return {{(count.size + 1) / 2}, DType::UInt8};
+  return {{((Expr(block, count.value) + 1) >> 1).ssa()}, DType::UInt8};
+}
+
+TensorValue unpacked(Block& block, const Ssa& view, const TensorType& type) {
+  const TensorType packed = packed_type(block, product(block, type.extents));
+  const Ssa buffer =
+      block.emit(kBuffer, "hal.buffer_view.buffer<{} : {}> : {}", view, kView, kBuffer);
+  const TensorValue bytes{block.emit(packed.string(), "hal.tensor.import {} : {} -> {}", buffer,
+                                     kBuffer, packed.with_extents()),
+                          packed};
+  return loop_nest(block, {}, type, [&](Block& body, const std::vector<Ssa>&) {
+    const Expr place(body, flat_index(body, loop_indices(body, type.extents.size()), type.extents));
+    const Expr byte(body, element_at(body, bytes, {(place >> 1).ssa()}));
+    return from_bits(byte >> ((place.resized(8) & 1) << 2), type.dtype).ssa();
+  });
+}
+
+Ssa packed_view(Block& block, const TensorValue& x) {
+  const Extent count = product(block, x.type.extents);
+  const TensorValue flat = reshape(block, x, {count});
+  const TensorValue bytes =
+      loop_nest(block, {}, packed_type(block, count), [&](Block& body, const std::vector<Ssa>&) {
+        const Expr even = Expr(body, loop_indices(body, 1)[0]) * 2;
+        const Expr has_odd = even + 1 < Expr(body, count.index(body));
+        const Expr low(body, element_at(body, flat, {even.ssa()}));
+        const Expr high(body, element_at(body, flat, {choose(has_odd, even + 1, even).ssa()}));
+        return ((low & 15) | choose(has_odd, high << 4, 0)).ssa();
+      });
+  const Ssa buffer = block.emit(kBuffer, "hal.tensor.export {} : {} -> {}", bytes.ssa,
+                                bytes.type.with_extents(), kBuffer);
+  std::vector<Ssa> extents;
+  extents.reserve(x.type.extents.size());
+  for (const Extent& extent : x.type.extents) extents.push_back(extent.index(block));
+  const Ssa element = block.emit("i32", "hal.element_type<i4> : i32");
+  const Ssa encoding = block.emit("i32", "hal.encoding_type<dense_row_major> : i32");
+  const Ssa offset = block.integer(0);
+  return block.emit(
+      kView,
+      "hal.buffer_view.create buffer({} : {})[{}, {}] shape([{}]) type({}) encoding({}) : {}",
+      buffer, kBuffer, offset, bytes.type.extents[0].index(block), names(extents), element,
+      encoding, kView);
+}
+
+}  // namespace
+
+std::string boundary_type(std::span<const std::int64_t> shape, DType dtype) {
+  return is_packed(dtype) ? kView : tensor_type(shape, dtype);
+}
+
+TensorValue import_input(Block& block, const Ssa& argument, const std::vector<std::int64_t>& shape,
+                         DType dtype) {
+  TensorType type{{shape.begin(), shape.end()}, dtype};
+  for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] >= 0) continue;
+    type.extents[axis] =
+        is_packed(dtype)
+            ? block.emit("index", "hal.buffer_view.dim<{} : {}>[{}] : index", argument, kView, axis)
+            : block.emit("index", "tensor.dim {}, {} : {}", argument, block.integer(axis),
+                         argument.type);
+  }
+  if (is_packed(dtype)) return unpacked(block, argument, type);
+  // Any byte but 0 is true.
+  if (dtype == DType::Bool) return convert(block, {argument, {type.extents, DType::UInt8}}, dtype);
+  return {argument, type};
+}
+
+Ssa export_result(Block& block, const TensorValue& x) {
+  return is_packed(x.type.dtype) ? packed_view(block, x) : x.ssa;
+}
+
+}  // namespace Mln::Compiler

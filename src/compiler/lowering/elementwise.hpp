@@ -1,0 +1,24 @@
+#pragma once
+
+// The parts of the elementwise lowerings that other operations are built from.
+
+#include <mln/sdk/functional/elementwise.hpp>
+
+#include "compiler/lowering/function_state.hpp"
+
+namespace Mln::Compiler {
+
+/// The dtype in which `operation` takes its operand `index`.
+[[nodiscard]] DType operand_dtype(const Sdk::Functional::Elementwise& operation, std::size_t index);
+
+/// One element of the result, from one of each operand.
+Mlir::Ssa compute_element(Mlir::Block& block, const Sdk::Functional::Elementwise& operation,
+                          const std::vector<Mlir::Ssa>& elements);
+
+/// Computes a tensor of the shape of `operation`'s first result, from `operands`, which repeat
+/// along their axes of extent 1. The call fails if their other extents differ.
+Mlir::TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation& operation,
+                                         std::vector<Mlir::LoopOperand> operands, DType dtype,
+                                         const Mlir::LoopBody& body);
+
+}  // namespace Mln::Compiler
