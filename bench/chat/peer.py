@@ -1,5 +1,6 @@
 """Prepares llama.cpp, its driver and its model file. Each is made once and then cached."""
 
+import os
 import re
 import subprocess
 import sys
@@ -35,8 +36,10 @@ def _library() -> Path:
             "--require-hashes",
         ]
         install = [sys.executable, "-m", "pip", "install", *options, "-r", str(_REQUIREMENTS)]
+        without_vision = {**os.environ, "CMAKE_ARGS": "-DLLAVA_BUILD=OFF"}
         with staged(folder) as draft:
-            subprocess.run([*install, "--target", draft], stdout=sys.stderr, check=True)
+            command = [*install, "--target", str(draft)]
+            subprocess.run(command, stdout=sys.stderr, env=without_vision, check=True)
     return folder
 
 

@@ -154,7 +154,7 @@ void row_wise(benchmark::State& state, InstructionSet set, const std::string& na
 }
 
 void register_benchmarks(InstructionSet set) {
-  const auto add = [&](const std::string& name, auto function, auto... arguments) {
+  const auto add = [&](const std::string& name, auto function, const auto&... arguments) {
     const std::string path = std::string(name_of(set)) + "/" + name;
     return benchmark::RegisterBenchmark(path.c_str(), function, set, arguments...)
         ->Unit(benchmark::kMicrosecond);

@@ -6,12 +6,11 @@ import subprocess
 
 import pytest
 from support.chat import ChatSession
-from support.project import BUILD, ROOT, mln, output_of
+from support.project import BUILD, code_blocks, mln, output_of
 
 
 def documented(language):
-    page = (ROOT / "docs" / "chat.md").read_text()
-    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
+    return code_blocks("chat.md", language)[0]
 
 
 def test_the_artifact_answers_alone_with_no_environment(chat_project):
@@ -31,12 +30,18 @@ def test_the_model_remembers_and_a_seed_repeats_a_run(chat_project):
     with ChatSession(chat_project.build()) as session:
         first = session.send(**story).text
         assert session.send(**story).text == first != session.send(**story | {"seed": 6}).text
-        session.send(turn="My name is Zelda.", max_tokens=24)
-        assert "Zelda" in session.send(turn="What is my name?", max_tokens=24).text
+        short = {"max_tokens": 12, "seed": 0}
+        texts = ["My name is Zelda.", session.send(turn="My name is Zelda.", **short).text, "Who?"]
+        roles = ["user", "assistant", "user"]
+        messages = [{"role": r, "content": text} for r, text in zip(roles, texts, strict=True)]
+        answer = session.send(turn=texts[2], **short).text
+        assert answer == session.send(messages=messages, **short).text
+        assert answer != session.send(messages=messages[2:], **short).text
         assert session.send(**story).text == first
 
 
 def test_the_documented_commands_print_what_is_shown(chat_project):
+    """The texts are the f32 reference's, and have no near tie that 8 bits could turn."""
     runs = re.findall(r"^\$ mln run \S+ (.*)\n([^$]*)", documented("console"), re.MULTILINE)
     assert runs
     for arguments, shown in runs:

@@ -104,7 +104,8 @@ def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
         ("[policies.net.backend.flags]\niree-llvmcpu-target-cpu = 'host'", "picks the target"),
         ("[policies.net.backend.flags]\niree-no-such = '$(x) y'", "'--iree-no-such=$(x) y'"),
         (
-            "[policies.'net.up'.backend.flags]\nx = 'a'\n[policies.'net.down'.backend.flags]\nx = 'b'",
+            "[policies.'net.up'.backend.flags]\nx = 'a'\n"
+            "[policies.'net.down'.backend.flags]\nx = 'b'",
             "`x` is `b` for `net.down` but `a` for `net.up`",
         ),
     ],

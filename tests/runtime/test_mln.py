@@ -3,13 +3,12 @@
 import json
 import os
 import pty
-import re
 import shutil
 import signal
 import subprocess
 
 import pytest
-from support.project import BUILD, ROOT, Project, diagnostic_of, mln, output_of, run
+from support.project import BUILD, ROOT, Project, code_blocks, diagnostic_of, mln, output_of, run
 
 MLN = BUILD / "bin" / "mln"
 
@@ -19,10 +18,6 @@ def app(tmp_path_factory):
     """The application of `app/`, alone in a folder."""
     built = Project(BUILD / "tests" / "runtime" / "app").build()
     return shutil.copy(built, tmp_path_factory.mktemp("alone") / "app.mln")
-
-
-def code_blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def test_input_comes_from_a_file_or_standard_input_unchanged(app, tmp_path):

@@ -81,7 +81,7 @@ class Child {
   Child(M* inserted) : module_(inserted) {}
 
   template <typename... Args>
-  auto operator()(Located<Tensor> first, Args&&... arguments) const {
+  auto operator()(const Located<Tensor>& first, Args&&... arguments) const {
     return Detail::call(*module_, first.where, first.value, std::forward<Args>(arguments)...);
   }
 

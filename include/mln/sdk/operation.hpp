@@ -76,8 +76,8 @@ class Operations {
   [[nodiscard]] std::string path() const;
 
   template <typename Op, typename... Args>
-  Tensor insert(Located<typename Op::First> first, Args&&... arguments) {
-    return insert_many<Op>(std::move(first), std::forward<Args>(arguments)...).front();
+  Tensor insert(const Located<typename Op::First>& first, Args&&... arguments) {
+    return insert_many<Op>(first, std::forward<Args>(arguments)...).front();
   }
 
   /// For an operation with no arguments.
@@ -89,8 +89,8 @@ class Operations {
 
   /// For an operation with several results.
   template <typename Op, typename... Args>
-  std::vector<Tensor> insert_many(Located<typename Op::First> first, Args&&... arguments) {
-    return define(new Op(std::move(first.value), std::forward<Args>(arguments)...), first.where);
+  std::vector<Tensor> insert_many(const Located<typename Op::First>& first, Args&&... arguments) {
+    return define(new Op(first.value, std::forward<Args>(arguments)...), first.where);
   }
 
  private:

@@ -84,7 +84,7 @@ X incoming(mln_native_value value) {
 }
 
 template <typename X>
-std::uint64_t outgoing(X result) {
+std::uint64_t outgoing(X result) {  // NOLINT(performance-unnecessary-value-param): a Buffer moves.
   if constexpr (Scalar<X>) {
     return to_bits(result);
   } else if constexpr (std::is_same_v<X, Buffer>) {

@@ -61,8 +61,10 @@ Function declare(const BytecodeFile::Function& source) {
 Module decode_module(std::span<const std::uint8_t> bytecode, const PrimitiveRegistry& primitives) {
   Module module{read_bytecode_file(bytecode), {}};
   std::vector<const Native*> imports;
-  for (const auto& import : module.file.imports)
+  imports.reserve(module.file.imports.size());
+  for (const auto& import : module.file.imports) {
     imports.push_back(&bind_import(import, primitives));
+  }
   for (const auto& [name, version] : module.file.dependencies) {
     if (version > primitives.version_of(name)) {
       raise_unsupported(Mln::message("version {} of module `{}`", version, name));
