@@ -7,6 +7,19 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packages ${PLEX_SHARE_DIR}/packages SYMBO
 file(CREATE_LINK ${PLEX_IREE_COMPILE} ${PLEX_LIBEXEC_DIR}/iree-compile SYMBOLIC)
 file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
 
+# For a toolchain that the SDK's libraries do not suit, `synps` builds them from their sources.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src ${PLEX_SDK_DIR}/src SYMBOLIC)
+
+# plex_stage_sources(<library> <sources>...): lists those below src/, one a line.
+function(plex_stage_sources library)
+  set(lines "")
+  foreach(source ${ARGN})
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/src ${source})
+    string(APPEND lines "${name}\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PLEX_SDK_DIR}/${library}.sources CONTENT "${lines}" @ONLY)
+endfunction()
+
 # A Wasm toolchain does not search the host's headers, and packages read JSON in every domain.
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(PLEX_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)

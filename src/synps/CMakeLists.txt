@@ -10,4 +10,6 @@ set_source_files_properties(commands/commands.cpp PROPERTIES
 # It spends its time waiting for other programs, so optimizing it would only slow its own build.
 target_compile_options(synps_library PRIVATE -O0)
 
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fetch.py ${PLEX_SHARE_DIR}/fetch.py SYMBOLIC)
+foreach(name fetch.py list_exports.c)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${PLEX_SHARE_DIR}/${name} SYMBOLIC)
+endforeach()

@@ -15,7 +15,6 @@
 #include "synps/steps/graphs.hpp"
 #include "synps/steps/modules.hpp"
 #include "synps/steps/pack.hpp"
-#include "synps/target.hpp"
 
 namespace Synps {
 namespace {
@@ -33,37 +32,27 @@ Mln::FileDescriptor lock_project(const fs::path& folder, Console& console) {
   Mln::raise(kFileSystem, folder, Mln::system_error_text());
 }
 
-/// Nothing could call the orchestration of any other package.
-bool is_needed(const Target& target, const Project& project) {
-  return target.facet->domain != Domain::Orchestration || is_public(target, project);
-}
-
 }  // namespace
 
 fs::path build(const fs::path& manifest, const BuildOptions& options,
                const Installation& installation, Console& console) {
   const auto start = std::chrono::steady_clock::now();
   const Project project(manifest, installation.standard_packages);
-  std::vector<Target> targets = plan_targets(project);
-  std::erase_if(targets, [&](const Target& target) { return !is_needed(target, project); });
-  const Target& entry = entry_target(project, targets);
-  const Toolchain toolchain(installation, project, options.release);
+  const Plan plan(project);
 
   const Mln::FileDescriptor lock = lock_project(project.folder(), console);
-  Context context{installation, project, options, console};
+  Context context{installation, project, plan, options, console};
   Deployment deployment = project.deployment();
-  const Scheduler::TaskId fetched = schedule_fetch(context, targets, deployment);
-  std::vector<Binary> binaries;
-  binaries.reserve(targets.size());
-  for (const Target& target : targets)
-    binaries.push_back(schedule_code(context, toolchain, target));
+  const Scheduler::TaskId fetched = schedule_fetch(context, plan.targets, deployment);
+  const std::vector<Binary> binaries = schedule_code(context);
   Products products;
   schedule_graphs(context, binaries, deployment, fetched, products);
   schedule_modules(context, binaries, products);
   context.scheduler.run(options.jobs);
 
-  products.assets = collect_assets(project, deployment, targets, products);
-  fs::path artifact = pack(context, products, public_entrypoints(project, entry, products));
+  products.assets = collect_assets(project, deployment, plan.targets, products);
+  fs::path artifact = pack(context, products, public_entrypoints(project, *plan.entry, products));
+  context.cache.save();
   const auto tenths = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(100);
   console.status("Finished",
                  message("{} ({}) in {}.{}s: {} steps executed, {} cached", project.spell(artifact),

@@ -29,14 +29,15 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-Console::Console() : is_terminal_(is_capable_terminal()) {}
+Console::Console()
+    : is_terminal_(is_capable_terminal()),
+      is_colored_(is_terminal_ && std::getenv("NO_COLOR") == nullptr) {}
 
 void Console::status(std::string_view verb, std::string_view subject) {
   const std::scoped_lock lock(mutex_);
   if (!printed_.insert(message("{} {}", verb, subject)).second) return;
   const std::string margin(kVerbWidth - std::min(kVerbWidth, verb.size()), ' ');
-  const bool is_colored = is_terminal_ && std::getenv("NO_COLOR") == nullptr;
-  write(message(is_colored ? "{}\x1b[1;32m{}\x1b[0m {}\n" : "{}{} {}\n", margin, verb, subject));
+  write(message(is_colored_ ? "{}\x1b[1;32m{}\x1b[0m {}\n" : "{}{} {}\n", margin, verb, subject));
 }
 
 void Console::print(std::string_view text) {

@@ -36,12 +36,14 @@ class Console {
   };
 
   [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+  [[nodiscard]] bool is_colored() const { return is_colored_; }
 
  private:
   /// Writes `text` above the line of the work in progress. The caller holds the mutex.
   void write(std::string_view text);
 
   const bool is_terminal_;
+  const bool is_colored_;
   std::mutex mutex_;
   std::set<std::string> printed_;
   std::map<const Activity*, std::string> activities_;

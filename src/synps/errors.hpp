@@ -26,8 +26,14 @@ inline constexpr Error kNotCached{109, "`{}` at `{}` is not in the Git cache"};
 
 // Toolchains.
 inline constexpr Error kUnknownLanguage{121, "there is no toolchain for the language `{}`"};
+inline constexpr Error kLanguageInDomain{121, "there is no Rust toolchain for {} facets"};
+inline constexpr Error kUndeclaredToolchain{122, "toolchain `{}` is not declared for {} facets"};
 inline constexpr Error kToolchainUnavailable{124, "the SDK lacks `{}`"};
+inline constexpr Error kTargetUnavailable{124, "cannot build for `{}`: {}"};
 inline constexpr Error kNoCompiler{125, "there is no clang {} or later on PATH"};
+inline constexpr Error kNoProgram{125, "cannot find the program `{}`"};
+inline constexpr Error kToolchainTie{131, "toolchains `{}` and `{}` fit facet `{}` equally well"};
+inline constexpr Error kWrongMachine{132, "`{}` builds for {}, and {} must run on {}"};
 
 // Entrypoints.
 inline constexpr Error kNoEntrypoint{141, "the project has no entrypoint"};
@@ -47,6 +53,8 @@ inline constexpr Error kExtendsSyntax{156, "`{}` does not have the form `alias:f
 inline constexpr Error kExtendsPackage{157, "`{}` is not a direct dependency"};
 inline constexpr Error kExtendsFacet{158, "package `{}` has no facet `{}`"};
 inline constexpr Error kExtendsDomain{159, "`{}` is in the {} domain, and this facet in {}"};
+inline constexpr Error kExtendsLanguage{159, "only one of `{}` and this facet is in Rust"};
+inline constexpr Error kUsesCycle{203, "facets use each other in a cycle: {}"};
 
 // The command line.
 inline constexpr Error kUsage{168, "{}"};

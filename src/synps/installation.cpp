@@ -28,6 +28,7 @@ Installation Installation::locate() {
       .iree_compile = prefix / "libexec/synps/iree-compile",
       .python = prefix / "libexec/synps/venv/bin/python",
       .fetch_script = prefix / "share/synps/fetch.py",
+      .list_exports = prefix / "share/synps/list_exports.c",
   };
 }
 

@@ -18,6 +18,7 @@ struct Installation {
   std::filesystem::path iree_compile;
   std::filesystem::path python;
   std::filesystem::path fetch_script;
+  std::filesystem::path list_exports;
 };
 
 }  // namespace Synps

@@ -29,7 +29,7 @@ struct BuiltGraph {
 struct BuiltModule {
   const Target* target;
   std::filesystem::path code;
-  std::filesystem::path precompiled;           ///< Wasm only.
+  std::filesystem::path precompiled;           ///< Wasm only, and not in a cross build.
   std::vector<std::filesystem::path> bundled;  ///< Providers only.
   Mln::Exports exports;
 };

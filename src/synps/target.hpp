@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "synps/project.hpp"
+#include "synps/toolchain.hpp"
 
 namespace Synps {
 
@@ -14,8 +15,14 @@ namespace Synps {
 struct Target {
   const Package* package;
   const Facet* facet;
-  std::map<std::filesystem::path, Language> sources;
+  std::map<std::filesystem::path, Language> sources;  ///< For Rust, one `Cargo.toml`.
   FacetSettings settings;
+  std::vector<Placed<const Facet*>> uses;
+  /// Its own and all below it.
+  std::vector<const Package*> packages;
+  /// It is there for other facets to link: an archive, or a shared library that is no provider.
+  bool is_library = false;
+  Toolchain toolchain;
 
   /// Unique in the project, and usable as a file name.
   [[nodiscard]] std::string id() const { return package->manifest.name + "." + facet->name; }
@@ -23,9 +30,14 @@ struct Target {
   [[nodiscard]] std::string title() const {
     return package->manifest.name + " (" + facet->name + ")";
   }
+  /// The name of the file that it is built into.
+  [[nodiscard]] std::string output_name() const;
+  /// Whether its `libraries` name the output of `other`, or that is an archive of its kind of code.
+  [[nodiscard]] bool links(const Target& other) const;
 };
 
-/// One target for each facet that no other extends. They point into `project`.
+/// One target, as yet without a toolchain, for each facet that an artifact needs. Their `uses` are
+/// among them, and have no cycle. They point into `project`.
 [[nodiscard]] std::vector<Target> plan_targets(const Project& project);
 
 }  // namespace Synps

@@ -71,9 +71,9 @@ void list_exports(const Json& request) {
     providers.push_back(std::move(provider));
   }
   for (const Json& module : request.at("wasm")) {
-    const Mln::Package::Wasm wasm{module.at("name"), Payload::file(module.at("code")),
-                                  Payload::file(module.at("precompiled"))};
-    record(wasm.name, Mln::wasm_exports(wasm, &providers));
+    Mln::Package::Wasm wasm{module.at("name"), Payload::file(module.at("code"))};
+    if (module.contains("precompiled")) wasm.precompiled = Payload::file(module["precompiled"]);
+    record(wasm.name, Mln::wasm_exports(wasm, request.at("check_imports") ? &providers : nullptr));
   }
   Mln::write_file(request.at("output").get<std::string>() + "/result.json", result.dump());
 }

@@ -5,10 +5,10 @@
 // <syn/compiler_api.h> to standard output.
 //
 // Beside the Compiler's commands it has two of its own, in which a provider is {"name", "code",
-// "bundled": [path]} and a Wasm module {"name", "code", "precompiled"}:
+// "bundled": [path]} and a Wasm module {"name", "code", "precompiled"?}:
 //   "precompile": "wasm" is one module, whose file "precompiled" it writes.
-//   "exports":    "wasm" and "providers" are arrays. `result.json` in the folder "output" maps each
-//                 name to {"object_name", "methods"}.
+//   "exports":    "wasm" and "providers" are arrays, and "check_imports" a boolean. `result.json`
+//                 in the folder "output" maps each name to {"object_name", "methods"}.
 
 #include <string_view>
 

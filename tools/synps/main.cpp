@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
@@ -25,6 +26,8 @@ int report(const Mln::Diagnostic& failure) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
+  // A write past `ulimit -f` then fails like one to a full disk, and gets a diagnostic.
+  std::signal(SIGXFSZ, [](int) {});
   try {
     const auto installation = Synps::Installation::locate();
     if (argc == 2 && arguments[0] == Synps::kWorkerCommand) return Synps::run_worker(installation);

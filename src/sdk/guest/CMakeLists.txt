@@ -23,6 +23,8 @@ if(CMAKE_COMPILE_WARNING_AS_ERROR)
   list(APPEND flags -Werror)
 endif()
 
+plex_stage_sources(guest ${guest_sources} ${hosted_sources} ${PLEX_PORTABLE_GRAPH_SOURCES})
+
 # A CMake project has one C++ compiler, and it is the host's.
 foreach(source ${guest_sources} ${hosted_sources} ${PLEX_PORTABLE_GRAPH_SOURCES})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/src ${source})

@@ -20,3 +20,5 @@ set_target_properties(mln_sdk_provider PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PLEX_SDK_DIR}/lib
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+get_target_property(sources mln_sdk_provider SOURCES)
+plex_stage_sources(provider ${sources})

@@ -19,6 +19,7 @@ constexpr std::uint64_t kMaxJobs = 1024;
 constexpr std::uint64_t kMaxWeightMemoryMib = 1 << 30;
 
 constexpr Option kRelease{"release", "", "Optimize, and generate code for every CPU level"};
+constexpr Option kExplain{"explain", "", "Say why each step runs"};
 constexpr Option kJobs{"jobs", "N", "Steps that run at once (default: the cores, up to 8)"};
 constexpr Option kWeightMemory{"weight-memory-mib", "N",
                                "Memory for converting weights (default: 2048)"};
@@ -53,12 +54,13 @@ void run_clean(const Arguments& arguments, const Installation&, Console& console
 }  // namespace
 
 std::vector<Option> build_options() {
-  return {kProjectOption, kRelease, kJobs, kOfflineOption, kWeightMemory};
+  return {kProjectOption, kRelease, kExplain, kJobs, kOfflineOption, kWeightMemory};
 }
 
 BuildOptions read_build_options(const Arguments& arguments) {
   BuildOptions options;
   options.release = arguments.has(kRelease);
+  options.explain = arguments.has(kExplain);
   options.offline = arguments.has(kOfflineOption);
   options.jobs =
       arguments.count(kJobs, std::min(M::available_concurrency(), kMaxDefaultJobs), kMaxJobs);

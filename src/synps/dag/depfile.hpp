@@ -6,7 +6,7 @@
 
 namespace Synps {
 
-/// The prerequisites of the one Make rule that a compiler writes for `-MD`.
+/// The prerequisites of the first Make rule that a compiler or a linker has written.
 [[nodiscard]] std::vector<std::string> parse_depfile(std::string_view text);
 
 }  // namespace Synps

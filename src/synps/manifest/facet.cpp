@@ -1,6 +1,7 @@
 #include "synps/manifest/facet.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "synps/manifest/source.hpp"
@@ -11,23 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Domain read_domain(const Value& table) {
-  std::vector<std::string> names;
-  for (const Domain domain : {Domain::Graph, Domain::Orchestration, Domain::Native}) {
-    if (names.emplace_back(domain_name(domain)) == table.key) return domain;
-  }
-  if (table.key == "driver") table.key_place.fail(diagnostic(kNotSupported, "`build.driver`"));
-  table.key_place.fail(diagnostic(kUnknownDomain, table.key), suggestion(table.key, names));
-}
+constexpr std::array kDomainNames{"graph", "orchestration", "native", "driver"};
 
-Language read_language(const Value& toolchain) {
-  const std::string& name = toolchain.string();
-  if (name == "cpp") return Language::Cpp;
-  if (name == "c") return Language::C;
-  const std::string help = "write `cpp` or `c`";
-  if (name == "rust") toolchain.place.fail(diagnostic(kNotSupported, "Rust"), help);
-  const bool is_full_name = name.find('.') != std::string::npos;
-  toolchain.place.fail(diagnostic(is_full_name ? kUnknownToolchain : kUnknownLanguage, name), help);
+Domain read_domain(const Value& table) {
+  if (const std::optional<Domain> domain = parse_domain(table.key)) return *domain;
+  table.key_place.fail(diagnostic(kUnknownDomain, table.key),
+                       suggestion(table.key, {kDomainNames.begin(), kDomainNames.end()}));
 }
 
 void confine(const Value& table, const Facet& facet, std::string_view key, Domain domain) {
@@ -49,11 +39,15 @@ fs::path read_existing(const Value& value, const fs::path& folder, const std::st
   return path;
 }
 
-fs::path read_search_folder(const Value& value, const fs::path& folder) {
-  if (value.string().starts_with('=')) {
-    value.place.fail(diagnostic(kNotSupported, "a path in the sysroot"), "write the whole path");
-  }
-  return read_folder(value, folder);
+Placed<fs::path> read_search_folder(const Value& value, const fs::path& folder) {
+  if (!value.string().starts_with('=')) return {read_folder(value, folder), value.place};
+  return {fs::path(expand(value).substr(1)).relative_path(), value.place};
+}
+
+const std::string& read_file_name(const Value& value) {
+  const std::string& name = value.word("-_.+");
+  if (name.starts_with('.')) value.reject("cannot start with a dot");
+  return name;
 }
 
 FacetSettings read_settings(const Value& table, const fs::path& folder) {
@@ -88,10 +82,9 @@ FacetSettings read_settings(const Value& table, const fs::path& folder) {
 }
 
 Facet read_facet(const Value& table, Domain domain, bool is_labelled, const fs::path& folder) {
-  table.check_keys(
-      {"toolchain", "sources", "includes", "defines", "libraries", "library_directories", "exports",
-       "namespace", "bundle", "model_files", "extends"},
-      {"artifact", "uses"});
+  table.check_keys({"toolchain", "sources", "includes", "defines", "libraries",
+                    "library_directories", "exports", "namespace", "artifact", "bundle",
+                    "model_files", "uses", "extends"});
   if (!is_word(table.key, "-_")) {
     table.reject("is not a valid label", "use only ASCII letters, digits and `-_`");
   }
@@ -100,7 +93,9 @@ Facet read_facet(const Value& table, Domain domain, bool is_labelled, const fs::
   confine(table, facet, "exports", Domain::Graph);
   confine(table, facet, "namespace", Domain::Graph);
   confine(table, facet, "bundle", Domain::Native);
-  if (const Value* toolchain = table.find("toolchain")) facet.language = read_language(*toolchain);
+  facet.toolchain = {"cpp", facet.place};
+  if (const Value* name = table.find("toolchain")) facet.toolchain = {name->string(), name->place};
+  if (const Value* artifact = table.find("artifact")) facet.artifact = read_file_name(*artifact);
   if (const Value* prefix = table.find("namespace")) facet.symbol_namespace = prefix->word("_.-");
   if (const Value* sources = table.find("sources")) {
     facet.sources.emplace();
@@ -111,6 +106,9 @@ Facet read_facet(const Value& table, Domain domain, bool is_labelled, const fs::
   for (const Value& value : table.array_at("extends")) {
     facet.extends.push_back({value.string(), value.place});
   }
+  for (const Value& value : table.array_at("uses")) {
+    facet.uses.push_back({value.string(), value.place});
+  }
   facet.settings = read_settings(table, folder);
   return facet;
 }
@@ -118,8 +116,13 @@ Facet read_facet(const Value& table, Domain domain, bool is_labelled, const fs::
 }  // namespace
 
 std::string_view domain_name(Domain domain) {
-  if (domain == Domain::Graph) return "graph";
-  return domain == Domain::Orchestration ? "orchestration" : "native";
+  return kDomainNames.at(static_cast<std::size_t>(domain));
+}
+
+std::optional<Domain> parse_domain(std::string_view name) {
+  const auto* found = std::ranges::find(kDomainNames, name);
+  if (found == kDomainNames.end()) return std::nullopt;
+  return static_cast<Domain>(found - kDomainNames.begin());
 }
 
 fs::path read_folder(const Value& value, const fs::path& folder) {

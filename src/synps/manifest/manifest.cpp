@@ -66,11 +66,11 @@ Dependency read_dependency(const Value& entry, const fs::path& folder) {
 }  // namespace
 
 Manifest read_manifest(const Value& document, const fs::path& folder) {
-  document.check_keys({"package", "layout", "dependencies", "build", "entrypoint", "packages",
-                       "weights", "models", "assets", "policies",
+  document.check_keys({"package", "layout", "dependencies", "build", "toolchain", "entrypoint",
+                       "packages", "weights", "models", "assets", "policies",
                        // Refused by `read_deployment`: in a dependency they have no effect anyway.
                        "bindings", "myelin", "scheduling", "topology", "hooks"},
-                      {"capabilities", "toolchain", "tuning"});
+                      {"capabilities", "tuning"});
   const Value& package = document.require("package");
   package.check_keys({"name", "version", "description", "include_directories", "variables"});
   Manifest manifest{.folder = folder,
@@ -87,6 +87,7 @@ Manifest read_manifest(const Value& document, const fs::path& folder) {
     manifest.dependencies.push_back(read_dependency(entry, folder));
   }
   if (const Value* build = document.find("build")) manifest.facets = read_facets(*build, folder);
+  manifest.toolchains = read_toolchains(document.table_at("toolchain"), folder);
 
   std::vector<std::string> facet_names;
   facet_names.reserve(manifest.facets.size());

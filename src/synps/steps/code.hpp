@@ -1,11 +1,10 @@
 #pragma once
 
 #include "synps/steps/context.hpp"
-#include "synps/toolchain.hpp"
 
 namespace Synps {
 
-/// A target's graph plugin, Wasm module or provider.
+/// A target's graph plugin, Wasm module, provider or driver.
 struct Binary {
   const Target* target;
   std::filesystem::path file;
@@ -13,8 +12,11 @@ struct Binary {
   Scheduler::TaskId linked;
 };
 
-/// One step for each source of `target`, and one that links them.
-[[nodiscard]] Binary schedule_code(Context& context, const Toolchain& toolchain,
-                                   const Target& target);
+/// Compiles and links each of the plan's targets, after the facets that it uses, and writes
+/// `build/compile_commands.json` at once. Returns one Binary for each of `plan.targets`.
+[[nodiscard]] std::vector<Binary> schedule_code(Context& context);
+
+/// Likewise for the graph facets alone, and with no such file.
+[[nodiscard]] std::vector<Binary> schedule_plugins(Context& context);
 
 }  // namespace Synps

@@ -9,7 +9,7 @@
 #include "synps/build.hpp"
 #include "synps/dag/cache.hpp"
 #include "synps/dag/scheduler.hpp"
-#include "synps/project.hpp"
+#include "synps/plan.hpp"
 
 namespace Synps {
 
@@ -22,9 +22,13 @@ enum class Rank { Fetch, Graph, Encode, Codegen, Orchestration, Native };
 struct Context {
   const Installation& installation;
   const Project& project;
+  const Plan& plan;
   const BuildOptions& options;
   Console& console;
-  Cache cache{};
+  Cache cache{build_folder() / "steps", project.folder(),
+              [this](const std::string& title, const std::string& reason) {
+                if (options.explain) console.status("Stale", title + ": " + reason);
+              }};
   Scheduler scheduler{};
 
   [[nodiscard]] std::filesystem::path build_folder() const { return project.folder() / "build"; }

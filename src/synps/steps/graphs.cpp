@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/cpu_level.hpp"
 #include "synps/dag/fingerprint.hpp"
 #include "synps/steps/request.hpp"
 #include "synps/suggestion.hpp"
@@ -92,7 +91,7 @@ void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowere
                         {mlir, installation.compiler_library, iree_library}};
   const Json request{{"command", "compile"},
                      {"mlir", context.project.spell(mlir)},
-                     {"flags", lowered.at("flags")},
+                     {"flags", context.plan.with_target_triple(lowered.at("flags"))},
                      {"cpu", level},
                      {"iree_compile", context.project.spell(installation.iree_compile)}};
   built.graph.modules.push_back({lowered.at("device"), level});
@@ -159,10 +158,9 @@ void build_graphs(Context& context, const std::vector<const Binary*>& plugins,
     const fs::path parameters = folder / lowered.at("parameters").get<std::string>();
     context.schedule(Rank::Encode, {},
                      [&, parameters] { encode(context, parameters, deployment, built); });
-    for (const std::string_view level : Mln::cpu_levels()) {
-      if (!context.options.release && level != Mln::best_cpu_level()) continue;
-      schedule_codegen(context, folder / lowered.at("mlir").get<std::string>(), lowered,
-                       std::string(level), built);
+    for (const std::string& level : context.plan.cpu_levels(context.options.release)) {
+      schedule_codegen(context, folder / lowered.at("mlir").get<std::string>(), lowered, level,
+                       built);
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "synps/entrypoints.hpp"
+#include "synps/steps/foreign_exports.hpp"
 #include "synps/steps/request.hpp"
 
 namespace Synps {
@@ -23,7 +25,7 @@ Json describe(const Project& project, const BuiltModule& module) {
   Json described{{"name", module.target->id()},
                  {"code", project.spell(module.code)},
                  {"bundled", Json::array()}};
-  if (is_wasm(module)) described["precompiled"] = project.spell(module.precompiled);
+  if (!module.precompiled.empty()) described["precompiled"] = project.spell(module.precompiled);
   for (const fs::path& library : module.bundled) {
     described["bundled"].push_back(project.spell(library));
   }
@@ -39,19 +41,32 @@ void precompile(Context& context, const BuiltModule& module) {
                 {{"command", "precompile"}, {"wasm", describe(context.project, module)}}, {});
 }
 
+/// This machine cannot load the providers of another.
+bool is_loadable(const Context& context, const BuiltModule& module) {
+  return is_wasm(module) || !context.plan.is_cross_build();
+}
+
 void learn_exports(Context& context, std::vector<BuiltModule>& modules) {
   WorkerStep step{context.step_folder("exports"), "", "entrypoints",
                   "loads the orchestration and the providers", runtime_libraries(context)};
-  Json request{{"command", "exports"}, {"wasm", Json::array()}, {"providers", Json::array()}};
+  Json request{{"command", "exports"},
+               {"wasm", Json::array()},
+               {"providers", Json::array()},
+               {"check_imports", !context.plan.is_cross_build()}};
   for (const BuiltModule& module : modules) {
+    if (!is_loadable(context, module)) continue;
     request[is_wasm(module) ? "wasm" : "providers"].push_back(describe(context.project, module));
     step.inputs.push_back(module.code);
     step.inputs.insert(step.inputs.end(), module.bundled.begin(), module.bundled.end());
   }
   const Json result = run_in_worker(context, step, request, {});
   for (BuiltModule& module : modules) {
-    const Json& exports = result.at(module.target->id());
-    module.exports = {exports.at("object_name"), exports.at("methods")};
+    if (is_loadable(context, module)) {
+      const Json& exports = result.at(module.target->id());
+      module.exports = {exports.at("object_name"), exports.at("methods")};
+    } else if (is_public(*module.target, context.project)) {
+      module.exports = foreign_exports(context, module);
+    }
   }
 }
 
@@ -60,13 +75,18 @@ void learn_exports(Context& context, std::vector<BuiltModule>& modules) {
 void schedule_modules(Context& context, const std::vector<Binary>& binaries, Products& products) {
   std::vector<Scheduler::TaskId> needs;
   for (const Binary& binary : binaries) {
-    if (binary.target->facet->domain == Domain::Graph) continue;
+    const Domain domain = binary.target->facet->domain;
+    if (domain == Domain::Graph || domain == Domain::Driver) continue;
     BuiltModule module{.target = binary.target, .code = binary.file, .bundled = binary.bundled};
     needs.push_back(binary.linked);
-    if (is_wasm(module)) {
+    // Wasmtime's wheel compiles only for its own architecture.
+    if (is_wasm(module) && !context.plan.is_cross_build()) {
       module.precompiled = binary.file.parent_path().parent_path() / "precompile/module.cwasm";
       needs.push_back(context.schedule(Rank::Orchestration, {binary.linked},
                                        [&context, module] { precompile(context, module); }));
+    }
+    if (!is_loadable(context, module) && is_public(*module.target, context.project)) {
+      static_cast<void>(find_emulator(*module.target));  // Fails now, not after the compiles.
     }
     products.modules.push_back(module);
   }

@@ -27,7 +27,9 @@ class Packer {
 
   void add(const BuiltModule& module) {
     if (module.target->facet->domain == Domain::Orchestration) {
-      builder_.add_wasm({module.target->id(), payload(module.code), payload(module.precompiled)});
+      Mln::Package::Wasm wasm{module.target->id(), payload(module.code)};
+      if (!module.precompiled.empty()) wasm.precompiled = payload(module.precompiled);
+      builder_.add_wasm(std::move(wasm));
       return;
     }
     Mln::Package::Provider provider{module.target->id(), payload(module.code)};
@@ -49,6 +51,11 @@ class Packer {
     }
     note({entrypoints.default_name});
     builder_.set_default_entrypoint(entrypoints.default_name);
+  }
+
+  void require_platform(const std::string& platform) {
+    note({platform});
+    builder_.set_requirements({.platform = platform});
   }
 
   void write(const fs::path& artifact) const { builder_.write(artifact); }
@@ -84,6 +91,8 @@ fs::path pack(Context& context, const Products& products, const Entrypoints& ent
   for (const BuiltModule& module : products.modules) packer.add(module);
   for (const Asset& asset : products.assets) packer.add(asset);
   packer.add(entrypoints);
+  if (context.plan.is_cross_build()) packer.require_platform("linux-" + context.plan.architecture);
+  step.title = context.project.spell(artifact);
   step.action = [&] {
     const Console::Activity activity(context.console, artifact.filename());
     remove_partial_artifacts(context.build_folder());

@@ -51,12 +51,24 @@ void call_worker(Context& context, const WorkerStep& step, const fs::path& reque
   if (!result.succeeded()) Mln::raise(kWorkerFailed, step.purpose, result.ending());
 }
 
+/// One word for each value, so that an explanation can name the one that changed.
+std::vector<std::string> recipe_of(const Json& request) {
+  std::vector<std::string> words;
+  const Json values = request.flatten();
+  for (const auto& [pointer, value] : values.items()) {
+    words.push_back(pointer.substr(1) + "=" +
+                    (value.is_string() ? value.get<std::string>() : value.dump()));
+  }
+  return words;
+}
+
 }  // namespace
 
 Json run_in_worker(Context& context, const WorkerStep& step, Json request, const Json& resources) {
   const fs::path result_file = step.folder / "result.json";
   request["output"] = context.project.spell(step.folder);
-  Step cached{step.folder, {request_text(request)}, step.inputs};
+  Step cached{.folder = step.folder, .recipe = recipe_of(request), .inputs = step.inputs};
+  cached.title = step.subject;
   cached.action = [&] {
     if (!resources.is_null()) request.update(resources);
     const fs::path request_file = step.folder.native() + ".request";

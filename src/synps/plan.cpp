@@ -1,0 +1,124 @@
+#include "synps/plan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/cpu_level.hpp"
+#include "synps/entrypoints.hpp"
+
+namespace Synps {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kTripleFlag = "iree-llvmcpu-target-triple";
+
+bool is_deployed(const Target& target) {
+  return target.facet->domain == Domain::Native || target.facet->domain == Domain::Driver;
+}
+
+ToolchainChoice choice_for(const Project& project, const Target& target,
+                           std::string_view architecture) {
+  return choose_toolchain(*target.facet, architecture, project.root().manifest.toolchains,
+                          target.package->manifest.toolchains);
+}
+
+/// The one machine that the manifest speaks of, else this one. A table that is labelled with an
+/// architecture does not decide it, unless a facet asks for that table.
+std::string deployment_architecture(const Project& project, const Plan& plan,
+                                    ToolchainFinder& finder) {
+  std::string chosen;
+  std::string chooser;
+  const auto note = [&](const std::string& architecture, const std::string& name,
+                        const Place& place) {
+    if (architecture.empty() || architecture == chosen) return;
+    if (!is_deployable(architecture)) {
+      place.fail(diagnostic(kTargetUnavailable, architecture, "the Runtime does not exist for it"),
+                 "native code is for x86_64 or aarch64");
+    }
+    if (!chosen.empty()) {
+      place.fail(diagnostic(kWrongMachine, name, architecture, message("what `{}` builds", chooser),
+                            chosen),
+                 "an artifact is for one machine; another takes another manifest");
+    }
+    chosen = architecture;
+    chooser = name;
+  };
+  for (const ToolchainTable& table : project.root().manifest.toolchains) {
+    if (table.triple && table.name == message("{}.native", language_name(*table.language))) {
+      note(finder.declared_architecture(table), table.name, table.place);
+    }
+  }
+  for (const std::vector<Target>* list : {&plan.targets, &plan.libraries}) {
+    for (const Target& target : *list) {
+      if (!is_deployed(target)) continue;
+      if (const ToolchainTable* table = choice_for(project, target, "").table) {
+        note(finder.declared_architecture(*table), table->name, table->place);
+      }
+    }
+  }
+  for (const Policy& policy : project.deployment().policies) {
+    const auto flag = policy.flags.find(kTripleFlag);
+    if (flag != policy.flags.end()) note(architecture_of(flag->second), flag->first, policy.place);
+  }
+  return chosen.empty() ? std::string(Mln::host_architecture()) : chosen;
+}
+
+void root_in_sysroot(const Project& project, const Toolchain& toolchain,
+                     std::vector<Placed<fs::path>>& folders) {
+  for (auto& [folder, place] : folders) {
+    if (folder.is_absolute()) continue;
+    folder = (toolchain.sysroot(project.folder()) / folder).lexically_normal();
+    if (!fs::is_directory(folder)) {
+      place.fail(diagnostic(kAbsentPath, folder),
+                 "a leading `=` stands for the sysroot, which a toolchain's `--sysroot` flag sets");
+    }
+  }
+}
+
+}  // namespace
+
+Plan::Plan(const Project& project) {
+  for (Target& target : plan_targets(project)) {
+    (target.is_library ? libraries : targets).push_back(std::move(target));
+  }
+  entry = &entry_target(project, targets);
+
+  ToolchainFinder finder(project.folder());
+  architecture = deployment_architecture(project, *this, finder);
+  for (std::vector<Target>* list : {&targets, &libraries}) {
+    for (Target& target : *list) {
+      std::string machine = architecture;
+      if (target.facet->domain == Domain::Graph) machine = Mln::host_architecture();
+      if (target.facet->domain == Domain::Orchestration) machine = kWasmArchitecture;
+      target.toolchain = finder.find(choice_for(project, target, machine), *target.facet, machine);
+      root_in_sysroot(project, target.toolchain, target.settings.includes);
+      root_in_sysroot(project, target.toolchain, target.settings.library_directories);
+    }
+  }
+}
+
+bool Plan::is_cross_build() const {
+  return architecture != Mln::host_architecture();
+}
+
+std::vector<std::string> Plan::cpu_levels(bool release) const {
+  if (!is_cross_build()) {
+    if (!release) return {std::string(Mln::best_cpu_level())};
+    return {Mln::cpu_levels().begin(), Mln::cpu_levels().end()};
+  }
+  if (architecture == "aarch64") return {"generic"};
+  if (!release) return {"x86-64"};
+  return {"x86-64", "x86-64-v3", "x86-64-v4"};
+}
+
+Words Plan::with_target_triple(Words flags) const {
+  const std::string option = message("--{}=", kTripleFlag);
+  const auto is_triple = [&](const std::string& flag) { return flag.starts_with(option); };
+  if (is_cross_build() && std::ranges::none_of(flags, is_triple)) {
+    flags.push_back(option + architecture + "-unknown-linux-gnu");
+  }
+  return flags;
+}
+
+}  // namespace Synps

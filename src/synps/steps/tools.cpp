@@ -1,0 +1,140 @@
+#include "synps/steps/tools.hpp"
+
+#include <cstdlib>
+#include <set>
+
+#include "base/mapped_file.hpp"
+#include "base/process.hpp"
+#include "synps/dag/depfile.hpp"
+
+namespace Synps {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path depfile_beside(const fs::path& output) {
+  return output.parent_path() / "dependencies.d";
+}
+
+/// `command`, and those of the `variables` that are set.
+Words recipe_of(Words command, std::initializer_list<const char*> variables) {
+  for (const char* name : variables) {
+    if (const char* setting = std::getenv(name)) command.push_back(message("{}={}", name, setting));
+  }
+  return command;
+}
+
+Words with_color(const Context& context, Words command) {
+  if (context.console.is_colored()) command.emplace_back("-fdiagnostics-color=always");
+  return command;
+}
+
+std::optional<Paths> read_depfile(const fs::path& depfile, const fs::path& working_folder) {
+  if (!fs::exists(depfile)) return std::nullopt;
+  Paths inputs;
+  for (const std::string& file : parse_depfile(Mln::MappedFile(depfile).text())) {
+    // Make's syntax cannot spell every name.
+    if (!fs::exists(inputs.emplace_back(working_folder / file))) return std::nullopt;
+  }
+  return inputs;
+}
+
+/// The places where a new header would hide one of `headers`.
+std::set<std::string> hiding_places(const Context& context, const Target& target,
+                                    const Paths& headers) {
+  std::vector<std::string> folders;
+  const auto add = [&](const fs::path& folder) {
+    folders.push_back(context.project.folder() / context.project.spell(folder) / "");
+  };
+  for (const auto& folder : target.settings.includes) add(folder.value);
+  add(context.installation.sdk / "include");
+  std::set<std::string> places;
+  for (const fs::path& header : headers) {
+    for (std::size_t found = 0; found < folders.size(); ++found) {
+      if (!header.native().starts_with(folders[found])) continue;
+      const std::string name = header.native().substr(folders[found].size());
+      for (std::size_t earlier = 0; earlier < found; ++earlier) {
+        if (!fs::exists(folders[earlier] + name)) places.insert(folders[earlier] + name);
+      }
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+void run_tool(Context& context, const Words& command, const std::string& task) {
+  const Mln::ProcessResult result = Mln::run_process({command, context.project.folder()});
+  context.console.print(result.output);
+  if (!result.succeeded()) {
+    Mln::raise(kCommandFailed, task, fs::path(command[0]).filename(), result.ending());
+  }
+}
+
+Compilation plan_compilation(const Context& context, const Target& target, const fs::path& source,
+                             const fs::path& folder) {
+  const fs::path object =
+      folder / hash_text(context.project.spell(source)).substr(0, 16) / "object.o";
+  return {source, object,
+          compile_arguments(context, target, source, object, depfile_beside(object))};
+}
+
+void compile(Context& context, const Target& target, const std::string& title,
+             const Compilation& compilation) {
+  Step step{.folder = compilation.object.parent_path(),
+            .recipe = recipe_of(compilation.command, {"CPATH", "C_INCLUDE_PATH",
+                                                      "CPLUS_INCLUDE_PATH", "SOURCE_DATE_EPOCH"}),
+            .inputs = {target.toolchain.compiler, compilation.source},
+            .title = context.project.spell(compilation.source)};
+  step.action = [&] {
+    context.console.status("Compiling", title);
+    const Console::Activity activity(context.console, compilation.source.filename());
+    run_tool(context, with_color(context, compilation.command),
+             message("compile `{}`", step.title));
+    auto inputs = read_depfile(depfile_beside(compilation.object), context.project.folder());
+    if (inputs) {
+      const std::set<std::string> places = hiding_places(context, target, *inputs);
+      inputs->insert(inputs->end(), places.begin(), places.end());
+    }
+    return inputs;
+  };
+  context.cache.run(step);
+}
+
+void archive(Context& context, const Target& target, const std::string& title, const Paths& objects,
+             const fs::path& output) {
+  Step step{.folder = output.parent_path(),
+            .recipe = archive_arguments(context, target, objects, output),
+            .inputs = objects,
+            .title = output.filename()};
+  step.inputs.emplace_back(step.recipe[0]);
+  step.action = [&] {
+    context.console.status("Compiling", title);
+    run_tool(context, step.recipe, "archive " + title);
+    return Paths{};
+  };
+  context.cache.run(step);
+}
+
+void link(Context& context, const Target& target, const Paths& objects, const Linkage& linkage,
+          const fs::path& output) {
+  const bool is_wasm = target.facet->domain == Domain::Orchestration;
+  const fs::path depfile = is_wasm ? "" : depfile_beside(output);
+  const Words command = link_arguments(context, target, objects, linkage, output, depfile);
+  Step step{.folder = output.parent_path(),
+            .recipe = recipe_of(command, {"LIBRARY_PATH"}),
+            .inputs = candidates_of(linkage),
+            .title = output.filename()};
+  step.inputs.insert(step.inputs.begin(), objects.begin(), objects.end());
+  const fs::path& driver = step.inputs.emplace_back(target.toolchain.linker);
+  if (target.toolchain.is_clang) step.inputs.push_back(fs::canonical(driver).parent_path() / "lld");
+  step.action = [&] {
+    context.console.status("Compiling", target.title());
+    const Console::Activity activity(context.console, output.filename());
+    run_tool(context, with_color(context, command), "link " + target.title());
+    return is_wasm ? Paths{} : read_depfile(depfile, context.project.folder());
+  };
+  context.cache.run(step);
+}
+
+}  // namespace Synps
