@@ -1,9 +1,49 @@
-// Buffers and serialization, which need no artifact.
+// Buffers, serialization, and the layouts that other code depends on.
 
 #include <array>
 #include <tuple>
 
+#include <mln/sdk/driver/module.hpp>
+
 #include "runtime/app_fixture.hpp"
+
+namespace {
+
+/// A type of the user's, with a fixed size.
+struct Level {
+  std::uint8_t value;
+  bool operator==(const Level&) const = default;
+};
+
+/// One that only the host knows. It travels as decimal text.
+struct Decimal {
+  int value;
+};
+
+}  // namespace
+
+template <>
+struct Mln::Sdk::Native::Return<Level> {
+  static constexpr std::size_t fixed_size = 1;
+  static void write(Return<void>::Writer& writer, Level level) { writer.write(level.value); }
+};
+
+template <>
+struct Mln::Sdk::Native::Argument<Level> {
+  static Level read(Argument<void>::Reader& reader) { return {reader.read<std::uint8_t>()}; }
+};
+
+template <>
+struct Mln::Runtime::Argument<Decimal> {
+  using Writer = Sdk::Native::Return<void>::Writer;
+  static void write(Writer& writer, Decimal number) { writer.write(std::to_string(number.value)); }
+};
+
+template <>
+struct Mln::Runtime::Return<Decimal> {
+  using Reader = Sdk::Native::Argument<void>::Reader;
+  static Decimal read(Reader& reader) { return {std::stoi(reader.read<std::string>())}; }
+};
 
 namespace Testing {
 namespace {
@@ -51,7 +91,28 @@ TEST(Serialization, HasTheDocumentedEncoding) {
   expect_encoding(std::vector<std::string>{"a", ""}, "\2\0\0\0\1\0\0\0a\0\0\0\0"s);
   expect_encoding(std::pair<std::string, std::uint8_t>{"xy", 7}, "\2\0\0\0xy\1\0\0\0\7"s);
   expect_encoding(std::array<std::uint8_t, 2>{5, 6}, "\1\0\0\0\5\1\0\0\0\6"s);
+  expect_encoding(std::array{std::byte{5}}, "\1\0\0\0\5"s);
   expect_encoding(std::tuple<>{}, "");
+  enum class Color : std::uint16_t { Red = 258 };
+  expect_encoding(Color::Red, "\2\1");
+  expect_encoding(std::vector<std::vector<std::int8_t>>{{1, 2}}, "\1\0\0\0\2\0\0\0\1\2"s);
+  expect_encoding(std::vector<Level>{{7}, {8}}, "\7\10");
+}
+
+TEST_F(App, TheHostMayHaveTraitsOfItsOwn) {
+  std::vector<int> tails;
+  session.invoke("wasm.tails", Decimal{123}, [&](Decimal tail) { tails.push_back(tail.value); });
+  EXPECT_THAT(tails, ::testing::ElementsAre(123, 23, 3));
+}
+
+TEST(DriverModule, HasTheLayoutOfVersion3) {
+  using namespace Mln::Sdk::Driver;
+  EXPECT_EQ(AbiVersion, 3U);
+  EXPECT_THAT(
+      (std::array{offsetof(Module, load), offsetof(Module, invoke), offsetof(Module, options),
+                  sizeof(Module), offsetof(Setting, integer), sizeof(Setting), sizeof(Option),
+                  offsetof(Function, binding_count), sizeof(Binding)}),
+      ::testing::ElementsAre(24, 56, 72, 88, 16, 40, 16, 10, 16));
 }
 
 TEST(Serialization, RefusesShortAndLeftoverInput) {

@@ -19,6 +19,7 @@ constexpr Error kOtherAbi{3800, "provider `{}` has ABI version {}, and this Runt
 constexpr Error kUnpublished{3801, "orchestration imports `{}`, which no provider publishes"};
 constexpr Error kOtherSignature{3802, "`{}` is imported as `{}` but published as `{}`"};
 constexpr Error kPublishedTwice{3803, "`{}` is published twice, by `{}` and by `{}`"};
+constexpr Error kTwoModules{3805, "provider `{}` publishes in both `{}` and `{}`"};
 
 /// As `call_native`. A failure that names no place gets the one that `place()` returns.
 template <typename Place, typename... Arguments>
@@ -33,6 +34,32 @@ void call_at(const Place& place, Arguments... arguments) {
 
 std::string full_name(std::string_view module, std::string_view name) {
   return message("{}.{}", module, name);
+}
+
+char kind_of(std::string_view type) {
+  for (const std::string_view scalar : {"i32", "u32", "i64", "u64", "f32", "f64"}) {
+    if (type == scalar) return MLN_NATIVE_SCALAR;
+  }
+  if (type == "void") return MLN_NATIVE_VOID;
+  return type == "Buffer" ? MLN_NATIVE_BUFFER : MLN_NATIVE_BYTES;
+}
+
+/// Of a signature such as `u32(tuple<f32, string>, Buffer)`. It is a guest's word, and may be any
+/// text: every kind is checked when a value of it is passed.
+std::string kinds_of(std::string_view signature) {
+  std::string kinds;
+  std::string type;
+  std::ptrdiff_t depth = 0;
+  for (const char letter : signature) {
+    if (letter == '<' || letter == '>') depth += letter == '<' ? 1 : -1;
+    if (depth == 0 && (letter == '(' || letter == ',' || letter == ')')) {
+      if (!type.empty()) kinds += kind_of(type);
+      type.clear();
+    } else if (letter != ' ') {
+      type += letter;
+    }
+  }
+  return kinds.empty() ? std::string{MLN_NATIVE_VOID} : kinds;
 }
 
 }  // namespace
@@ -51,6 +78,11 @@ NativeProvider::NativeProvider(const Package::Provider& packed,
   if (table_->abi_version != MLN_NATIVE_ABI_VERSION || table_->struct_size < sizeof(*table_)) {
     raise(diagnostic(kOtherAbi, name_, table_->abi_version, MLN_NATIVE_ABI_VERSION)
               .with_help("upgrade the Runtime, or build the provider again"));
+  }
+  for (const mln_native_function& function : functions()) {
+    if (std::string_view(function.module) == functions().front().module) continue;
+    raise(diagnostic(kTwoModules, name_, functions().front().module, function.module)
+              .with_help("use one module name, or give each a native facet of its own"));
   }
   call_at([&] { return message("provider `{}`", name_); }, table_->attach, &native_host_table(),
           const_cast<std::vector<Package::NamedFile>*>(&assets));
@@ -118,13 +150,16 @@ ProviderSet::Binding ProviderSet::bind(std::string_view module, std::string_view
     raise(diagnostic(kUnpublished, wanted)
               .with_help("the published functions are: " + list_names(functions_, kName)));
   }
-  const char* published = found->second.function->signature;
-  if (signature != published) {
+  Binding binding = found->second;
+  const std::string_view published = binding.function->signature;
+  binding.is_raw = published == MLN_NATIVE_RAW;
+  if (!binding.is_raw && signature != published) {
     raise(diagnostic(kOtherSignature, wanted, signature, published)
               .with_help("give IMPORT and PUBLISH the same types; `size_t` and `long` have 32 bits "
                          "in Wasm, so use types of a fixed width"));
   }
-  return found->second;
+  binding.kinds = binding.is_raw ? kinds_of(signature) : binding.function->kinds;
+  return binding;
 }
 
 }  // namespace Mln

@@ -20,7 +20,8 @@ namespace Mln {
 /// thrown as a Diagnostic.
 class NativeProvider {
  public:
-  /// Loads the bundle and then the library. `assets` must outlive this object.
+  /// Loads the bundle and then the library. `assets` must outlive this object. Throws E3800 if it
+  /// is no provider, and E3805 if it publishes under two module names.
   NativeProvider(const Package::Provider& packed, const std::vector<Package::NamedFile>& assets);
   NativeProvider(const NativeProvider&) = delete;
   NativeProvider& operator=(const NativeProvider&) = delete;
@@ -55,6 +56,9 @@ class ProviderSet {
   struct Binding {
     const NativeProvider* provider;
     const mln_native_function* function;
+    /// Of the result, then of each argument. A raw function has those of its import.
+    std::string kinds{};
+    bool is_raw = false;
   };
 
   /// Loads them, without their instances. Throws E3803 if a function is published twice.

@@ -118,10 +118,10 @@ U32 bind(Guest& guest, U32 module, U32 module_size, U32 name, U32 name_size, U32
 
 std::uint64_t call(Guest& guest, U32 binding, U32 values, U32 count) {
   if (binding >= guest.imports.size()) raise(kUnbound, binding);
-  const auto [provider, function] = guest.imports[binding];
-  // The provider says what each value is, so a guest cannot pass a number off as an address.
-  const char result_kind = function->kinds[0];
-  const std::string_view kinds(function->kinds + 1);
+  const auto& [provider, function, all_kinds, is_raw] = guest.imports[binding];
+  // The provider goes by the same kinds, so a guest cannot pass a number off as an address.
+  const bool returns_bits = all_kinds[0] == MLN_NATIVE_SCALAR || all_kinds[0] == MLN_NATIVE_VOID;
+  const std::string_view kinds = std::string_view(all_kinds).substr(1);
   if (count != kinds.size()) raise(kArgumentCount, count, function->name, kinds.size());
 
   std::vector<mln_native_value> arguments = guest.memory.array<mln_native_value>(values, count);
@@ -134,8 +134,13 @@ std::uint64_t call(Guest& guest, U32 binding, U32 values, U32 count) {
           reinterpret_cast<std::uintptr_t>(guest.memory.bytes(value.bits, value.size).data());
     }
   }
+  if (is_raw) {
+    arguments.insert(
+        arguments.begin(),
+        mln_native_value{reinterpret_cast<std::uintptr_t>(all_kinds.data()), all_kinds.size()});
+  }
   const std::uint64_t result = provider->call(*function, guest.session, arguments.data());
-  return result_kind == MLN_NATIVE_SCALAR ? result : guest.buffers.add(BufferAccess::adopt(result));
+  return returns_bits ? result : guest.buffers.add(BufferAccess::adopt(result));
 }
 
 constexpr std::array kHostCalls{

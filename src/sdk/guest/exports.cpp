@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/portable/encoding.hpp"
+#include "sdk/guest/hosted/call_scope.hpp"
 #include "sdk/guest/hosted/methods.hpp"
 #include "sdk/guest/hosted/session_calls.hpp"
 
@@ -46,6 +47,7 @@ __attribute__((export_name("mln_invoke"))) Handle invoke_method(std::size_t meth
   std::set_new_handler(raise_out_of_memory);
   const ScopedDiagnosticHandler outermost(Calls::warn_host);
   Runtime::Session session = Mln::Detail::SessionAccess::adopt(0);
+  const CallScope scope(&session);
   return BufferAccess::release(
       exported_methods()[method].call(session, BufferAccess::adopt(input)));
 }

@@ -2,13 +2,12 @@
 
 #include "sdk/provider/library.hpp"
 
-#include <string>
-#include <utility>
 #include <vector>
 
 #include <mln/sdk/native/provider.hpp>
 
 #include "runtime/portable/native_boundary.hpp"
+#include "sdk/guest/hosted/call_scope.hpp"
 #include "sdk/guest/hosted/methods.hpp"
 #include "sdk/guest/hosted/session_calls.hpp"
 
@@ -20,7 +19,6 @@ using Mln::Detail::BufferAccess;
 using Mln::Detail::Handle;
 
 constexpr Error kNotAttached{3823, "a provider's static constructors cannot use the Runtime"};
-constexpr Error kNoSession{3821, "no Session is calling the provider on this thread"};
 constexpr Error kNoInstance{3824, "the provider has no instance of this type"};
 constexpr Error kTwoInstances{3825, "a provider can have only one PROVIDER"};
 constexpr Error kBadElements{3826, "{} bytes are not whole, aligned elements of {} bytes"};
@@ -38,18 +36,13 @@ Library& library() {
   return state;
 }
 
-thread_local Runtime::Session* calling_session = nullptr;
-
 /// Runs the package's own code for the Runtime. `session` may be 0.
 template <typename Body>
 std::int32_t enter(Handle session, mln_native_sink sink, const Body& body) {
   Runtime::Session borrowed = Mln::Detail::SessionAccess::adopt(session);
-  // A callback that this call emits to may use the provider through another Session.
-  Runtime::Session* outer = std::exchange(calling_session, session != 0 ? &borrowed : nullptr);
+  const CallScope scope(session != 0 ? &borrowed : nullptr);
   const ScopedDiagnosticHandler to_host(Calls::warn_host);
-  const std::int32_t status = report_failure(sink, body);
-  calling_session = outer;
-  return status;
+  return report_failure(sink, body);
 }
 
 std::int32_t attach(const mln_native_host* host, void* artifact, mln_native_sink sink) {
@@ -68,7 +61,9 @@ std::int32_t start(mln_native_sink sink) {
 
 void stop() {
   if (library().instance == nullptr) return;
-  library().instance_types.front()->destroy(library().instance);
+  // The provider is being unloaded, so there is no caller to tell of a failure.
+  const mln_native_sink nobody{[](void*, const mln_native_diagnostic*) {}, nullptr};
+  enter(0, nobody, [] { library().instance_types.front()->destroy(library().instance); });
   library().instance = nullptr;
 }
 
@@ -81,7 +76,7 @@ std::int32_t invoke(std::size_t method, Handle session, Handle input, Handle* re
                     mln_native_sink sink) {
   return enter(session, sink, [&] {
     *result = BufferAccess::release(
-        exported_methods()[method].call(*calling_session, BufferAccess::share(input)));
+        exported_methods()[method].call(context().session(), BufferAccess::share(input)));
   });
 }
 
@@ -95,10 +90,9 @@ std::int32_t name_object(std::size_t method, Handle* result, mln_native_sink sin
 class Table {
  public:
   Table() {
-    signatures_.reserve(library().functions.size());
     for (const Function& function : library().functions) {
-      const std::string& signature = signatures_.emplace_back(function.signature());
-      functions_.push_back({function.module, function.name, signature.c_str(), function.kinds});
+      functions_.push_back(
+          {function.module, function.name, function.signature.c_str(), function.kinds.c_str()});
     }
     for (const Method& method : exported_methods()) methods_.push_back(method.name);
     table_ = {.abi_version = MLN_NATIVE_ABI_VERSION,
@@ -117,7 +111,6 @@ class Table {
   [[nodiscard]] const mln_native_provider* get() const { return &table_; }
 
  private:
-  std::vector<std::string> signatures_;
   std::vector<mln_native_function> functions_;
   std::vector<const char*> methods_;
   mln_native_provider table_{};
@@ -167,8 +160,7 @@ Context& context() {
 }
 
 Runtime::Session& Context::session() const {
-  if (Detail::calling_session == nullptr) raise(Detail::kNoSession);
-  return *Detail::calling_session;
+  return CallScope::current().session();
 }
 
 }  // namespace Mln::Sdk::Native

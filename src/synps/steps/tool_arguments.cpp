@@ -18,7 +18,8 @@ Words compile_flags(const Target& target, Language language) {
   }
   const bool is_shared_library = target.is_library && !target.facet->is_archive();
   if (domain == Domain::Graph || is_shared_library) return {"-fPIC"};
-  if (language == Language::C) return {"-fPIC", "-fvisibility=hidden"};
+  // A failure in <mln/c/sdk.h> unwinds through the caller.
+  if (language == Language::C) return {"-fPIC", "-fvisibility=hidden", "-fexceptions"};
   return {"-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"};
 }
 

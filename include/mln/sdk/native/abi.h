@@ -20,6 +20,11 @@ extern "C" {
 #define MLN_NATIVE_SCALAR 's' /* Its bits. */
 #define MLN_NATIVE_BUFFER 'b' /* A handle. */
 #define MLN_NATIVE_BYTES 'm'  /* An argument is an address and a size; a result is a buffer. */
+#define MLN_NATIVE_VOID 'v'   /* No result. Only a raw function is told so. */
+
+/* The signature of a raw function, which suits any import and has no `kinds`. It gets the import's
+ * kinds as MLN_NATIVE_BYTES, in an extra argument before the others. */
+#define MLN_NATIVE_RAW "*"
 
 typedef struct mln_native_value {
   uint64_t bits;

@@ -2,6 +2,7 @@
 
 // ENTRYPOINT and ENTRYPOINTS, for orchestration and native facets.
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <utility>
@@ -13,7 +14,7 @@ namespace Mln::Sdk::Native::Detail {
 
 struct Method {
   const char* name;
-  Buffer (*call)(Runtime::Session&, Buffer);
+  std::function<Buffer(Runtime::Session&, Buffer)> call;
   std::string (*object_name)();
 };
 
@@ -44,12 +45,12 @@ std::string object_name() {
 #define MLN_DETAIL_RESCAN1(...) __VA_ARGS__
 #define MLN_DETAIL_PARENTHESES ()
 #define MLN_DETAIL_MORE_METHODS() MLN_DETAIL_METHODS
-#define MLN_DETAIL_METHODS(Type, method, ...)                                   \
-  {#method,                                                                     \
-   [](::Mln::Runtime::Session& session, ::Mln::Buffer input) -> ::Mln::Buffer { \
-     return Type().method(session, std::move(input));                           \
-   },                                                                           \
-   &::Mln::Sdk::Native::Detail::object_name<Type>},                             \
+#define MLN_DETAIL_METHODS(Type, method, ...)                                    \
+  {#method,                                                                      \
+   +[](::Mln::Runtime::Session& session, ::Mln::Buffer input) -> ::Mln::Buffer { \
+     return Type().method(session, std::move(input));                            \
+   },                                                                            \
+   &::Mln::Sdk::Native::Detail::object_name<Type>},                              \
       __VA_OPT__(MLN_DETAIL_MORE_METHODS MLN_DETAIL_PARENTHESES(Type, __VA_ARGS__))
 
 /// Exports `Buffer Type::forward(Session&, Buffer)`, and each listed method of that signature as

@@ -30,6 +30,31 @@ class Context {
   /// The Session whose call is running on this thread, for its `state`, `invoke` and `emit`.
   /// Raises E3821 if there is none, as in the instance's constructor.
   [[nodiscard]] Runtime::Session& session() const;
+
+  /// Buffers by number, for PUBLISH_RAW. Each lasts until the body returns, and 0 is an empty one.
+  /// An unknown number raises E3827, and access outside a buffer E1101.
+  struct Buffers {
+    std::uint32_t (*allocate)(void* user_data, std::size_t bytes);
+    void (*release)(void* user_data, std::uint32_t id);
+    std::size_t (*length)(void* user_data, std::uint32_t id);
+    void (*read)(void* user_data, std::uint32_t id, std::size_t offset, void* destination,
+                 std::size_t size);
+    void (*write)(void* user_data, std::uint32_t id, std::size_t offset, const void* source,
+                  std::size_t size);
+    /// The bytes in place. A read-only buffer, such as an asset, is first replaced by a copy.
+    std::uint8_t* (*data)(void* user_data, std::uint32_t id);
+  };
+  static const Buffers buffer;
+  void* user_data = nullptr;
+};
+
+/// The values of a call to a PUBLISH_RAW function, in the order of the import's signature. A number
+/// is its bits, and anything else is the number of a buffer that holds it.
+struct Call {
+  const std::uint64_t* args;
+  std::size_t argc;
+  std::uint64_t* results;
+  std::size_t resultc;  ///< 0 for `void`, else 1.
 };
 
 /// This provider's context.
@@ -53,14 +78,15 @@ inline constexpr InstanceType kInstanceType{
 struct Function {
   const char* module;
   const char* name;
-  std::string (*signature)();
-  const char* kinds;
-  std::uint64_t (*call)(const mln_native_value* arguments);
+  std::string signature;
+  std::string kinds;
+  std::function<std::uint64_t(const mln_native_value* arguments)> call;
 };
 
-// These two run while the library is initialized.
+// These run while the library is initialized.
 bool export_instance(const InstanceType& type) noexcept;
 bool export_function(const Function& function) noexcept;
+bool export_raw(const char* module, const char* name, void (*body)(Context*, Call*)) noexcept;
 
 [[nodiscard]] void* instance_of(const InstanceType& type);
 
@@ -116,7 +142,7 @@ struct Published<Body> {
   }
 
   static bool as(const char* module, const char* name) noexcept {
-    return export_function({module, name, &signature_text<Result, Parameters...>, kKinds, &call});
+    return export_function({module, name, signature_text<Result, Parameters...>(), kKinds, &call});
   }
 };
 
@@ -136,6 +162,15 @@ template <typename Type>
   [[maybe_unused]] static const bool mln_provider_instance = \
       ::Mln::Sdk::Native::Detail::export_instance(           \
           ::Mln::Sdk::Native::Detail::kInstanceType<__VA_ARGS__>)
+
+/// Defines a function that suits an IMPORT of any signature. The body gets `Native::Context*
+/// context` and `Native::Call* call`.
+#define PUBLISH_RAW(module, name)                                                                  \
+  static void mln_body_##module##_##name(::Mln::Sdk::Native::Context*, ::Mln::Sdk::Native::Call*); \
+  [[maybe_unused]] static const bool mln_published_##module##_##name =                             \
+      ::Mln::Sdk::Native::Detail::export_raw(#module, #name, &mln_body_##module##_##name);         \
+  static void mln_body_##module##_##name([[maybe_unused]] ::Mln::Sdk::Native::Context* context,    \
+                                         [[maybe_unused]] ::Mln::Sdk::Native::Call* call)
 
 #define MLN_NATIVE_PUBLISH(module, name, Result, ...)                                         \
   static Result mln_body_##module##_##name(__VA_ARGS__);                                      \

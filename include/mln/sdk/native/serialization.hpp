@@ -51,6 +51,11 @@ concept Number = (std::is_arithmetic_v<X> && !std::is_same_v<X, bool>) || std::i
 template <typename X>
 concept FixedSize = requires { Return<X>::fixed_size; };
 
+template <typename X>
+inline constexpr bool kIsArray = false;
+template <typename X, std::size_t N>
+inline constexpr bool kIsArray<std::array<X, N>> = true;
+
 [[nodiscard]] inline std::uint32_t checked_length(std::uint64_t length) {
   if (length > UINT32_MAX) raise(kValueTooLong, length);
   return static_cast<std::uint32_t>(length);
@@ -68,7 +73,7 @@ struct Return<void> {
     }
 
     template <typename X>
-      requires(!std::is_convertible_v<const X&, std::span<const std::byte>>)
+      requires(!std::is_convertible_v<const X&, std::span<const std::byte>> || Detail::kIsArray<X>)
     void write(const X& value) {
       if constexpr (std::is_convertible_v<const X&, std::string_view> && !std::is_class_v<X>) {
         write(std::string_view(value));
