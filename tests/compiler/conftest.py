@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.dtypes import from_bytes, to_bytes
 from support.project import BUILD, Project, diagnostic_of, output_of, run
 
 SOURCES = Path(__file__).parent / "graphs"
@@ -54,7 +55,7 @@ class Caller:
 
     def _run(self, artifact, graph, inputs):
         for i, array in enumerate(inputs):
-            array.tofile(self.folder / f"in{i}")
+            (self.folder / f"in{i}").write_bytes(to_bytes(array))
         shapes = [",".join(map(str, array.shape)) for array in inputs]
         program = BUILD / "tests" / "call_graph"
         return run(program, artifact, f"{graph}.forward", self.folder, *shapes)
@@ -63,11 +64,11 @@ class Caller:
         """Also checks that just the inputs `overwritten` share their storage with a result."""
         lines = output_of(self._run(artifact, graph, inputs)).splitlines()
         for i, array in enumerate(inputs):
-            expected = b"\x55" * array.nbytes if i in overwritten else array.tobytes()
+            expected = b"\x55" * array.nbytes if i in overwritten else to_bytes(array)
             assert (self.folder / f"in{i}").read_bytes() == expected, f"input {i}"
         dtypes = dtypes if isinstance(dtypes, list) else [dtypes] * len(lines)
         return [
-            np.fromfile(self.folder / f"out{i}", dtype).reshape(json.loads(shape))
+            from_bytes((self.folder / f"out{i}").read_bytes(), dtype, json.loads(shape))
             for i, (shape, dtype) in enumerate(zip(lines, dtypes, strict=True))
         ]
 

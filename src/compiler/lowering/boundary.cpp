@@ -1,7 +1,11 @@
-// IREE compiles no 4-bit tensor with an odd extent. So it sees only their bytes, and the function
-// takes and makes the buffer views itself.
+// IREE wraps a function's tensors in buffer views. For two kinds the function does that itself:
+// - A 4-bit tensor, which IREE cannot compile with an odd extent. It sees only the bytes.
+// - An input with a dynamic extent. IREE would take that from any operation that states it, and so
+//   drop the very check that makes the statement true.
 
 #include "compiler/lowering/boundary.hpp"
+
+#include <algorithm>
 
 #include "compiler/mlir/conversion.hpp"
 
@@ -17,6 +21,16 @@ bool is_packed(DType dtype) {
   return bit_width(dtype) == 4;
 }
 
+bool is_view(std::span<const std::int64_t> shape, DType dtype) {
+  return is_packed(dtype) || std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; });
+}
+
+TensorValue imported(Block& block, const Ssa& storage, const TensorType& type) {
+  return {block.emit(type.string(), "hal.tensor.import {} : {} -> {}", storage, storage.type,
+                     type.with_extents()),
+          type};
+}
+
 TensorType packed_type(Block& block, const Extent& count) {
   if (!count.is_dynamic()) return {{(count.size + 1) / 2}, DType::UInt8};
   return {{((Expr(block, count.value) + 1) >> 1).ssa()}, DType::UInt8};
@@ -26,9 +40,7 @@ TensorValue unpacked(Block& block, const Ssa& view, const TensorType& type) {
   const TensorType packed = packed_type(block, product(block, type.extents));
   const Ssa buffer =
       block.emit(kBuffer, "hal.buffer_view.buffer<{} : {}> : {}", view, kView, kBuffer);
-  const TensorValue bytes{block.emit(packed.string(), "hal.tensor.import {} : {} -> {}", buffer,
-                                     kBuffer, packed.with_extents()),
-                          packed};
+  const TensorValue bytes = imported(block, buffer, packed);
   return loop_nest(block, {}, type, [&](Block& body, const std::vector<Ssa>&) {
     const Expr place(body, flat_index(body, loop_indices(body, type.extents.size()), type.extents));
     const Expr byte(body, element_at(body, bytes, {(place >> 1).ssa()}));
@@ -65,7 +77,7 @@ Ssa packed_view(Block& block, const TensorValue& x) {
 }  // namespace
 
 std::string boundary_type(std::span<const std::int64_t> shape, DType dtype) {
-  return is_packed(dtype) ? kView : tensor_type(shape, dtype);
+  return is_view(shape, dtype) ? kView : tensor_type(shape, dtype);
 }
 
 TensorValue import_input(Block& block, const Ssa& argument, const std::vector<std::int64_t>& shape,
@@ -74,15 +86,14 @@ TensorValue import_input(Block& block, const Ssa& argument, const std::vector<st
   for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] >= 0) continue;
     type.extents[axis] =
-        is_packed(dtype)
-            ? block.emit("index", "hal.buffer_view.dim<{} : {}>[{}] : index", argument, kView, axis)
-            : block.emit("index", "tensor.dim {}, {} : {}", argument, block.integer(axis),
-                         argument.type);
+        block.emit("index", "hal.buffer_view.dim<{} : {}>[{}] : index", argument, kView, axis);
   }
   if (is_packed(dtype)) return unpacked(block, argument, type);
-  // Any byte but 0 is true.
-  if (dtype == DType::Bool) return convert(block, {argument, {type.extents, DType::UInt8}}, dtype);
-  return {argument, type};
+  // Any byte but 0 is a true `Bool`.
+  if (dtype == DType::Bool) type.dtype = DType::UInt8;
+  const TensorValue x =
+      is_view(shape, dtype) ? imported(block, argument, type) : TensorValue{argument, type};
+  return convert(block, x, dtype);
 }
 
 Ssa export_result(Block& block, const TensorValue& x) {

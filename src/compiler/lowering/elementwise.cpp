@@ -104,7 +104,8 @@ TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation
       if (own.size == 1 && extent.size != 1) continue;
       if (is_unknown(extent)) extent = own.index(function.block());
       function.check_equal(operation, extent, own, "the operands' extents differ");
-      kept.push_back(extent);
+      // A reshape from one dynamic extent to an equal one would only keep IREE from fusing.
+      kept.push_back(own.is_dynamic() && extent.is_dynamic() ? own : extent);
       loops.push_back(operand.loops[axis]);
     }
     operand = {reshape(function.block(), operand.value, kept), loops};

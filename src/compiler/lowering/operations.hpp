@@ -23,5 +23,9 @@ void lower(FunctionState& function, const Sdk::Functional::RngBitGenerator& oper
 
 void lower(FunctionState& function, const Sdk::Functional::AxisReduction& operation);
 void lower(FunctionState& function, const Sdk::Functional::BatchNorm& operation);
+void lower(FunctionState& function, const Sdk::Functional::Sort& operation);
+
+void lower(FunctionState& function, const Sdk::Functional::Loop& operation);
+void lower(FunctionState& function, const Sdk::Functional::Map& operation);
 
 }  // namespace Mln::Compiler

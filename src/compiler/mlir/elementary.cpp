@@ -30,6 +30,11 @@ Expr has_sign(const Expr& x) {
   return as_bits(x).is("slt", 0);
 }
 
+/// For an `x` that is not negative.
+Expr is_normal(const Expr& x) {
+  return (x >= std::numeric_limits<float>::min()) & (x < kInfinity);
+}
+
 Expr negated_if(const Expr& condition, const Expr& x) {
   return except(x, condition, -x);
 }
@@ -100,9 +105,8 @@ Expr two_to_the(const Expr& n) {
 /// `x^y` for `x >= 0`. With `x = 2^k * m`, the large part `y * k` of the logarithm is kept exact.
 Expr positive_power(const Expr& x, const Expr& y) {
   const Expr bits = as_bits(x);
-  const Expr is_regular = (x >= std::numeric_limits<float>::min()) & (x < kInfinity);
   const auto half_root = std::bit_cast<std::int32_t>(std::numbers::sqrt2_v<float> / 2);
-  const Expr whole = choose(is_regular, (bits - half_root).apply("arith.shrsi", 23), 0);
+  const Expr whole = choose(is_normal(x), (bits - half_root).apply("arith.shrsi", 23), 0);
   const Expr k = whole.cast("arith.sitofp", "f32");
   const Expr log_m = as_float(bits - (whole << 23)).apply("math.log");
 
@@ -153,10 +157,10 @@ Expr power(const Expr& base, const Expr& exponent) {
     product = except(product, (count & (1 << bit)) > 0, product * factor);
     factor = factor * factor;
   }
+  const Expr multiplies = is_whole & (size < (1 << kMultipliedBits)) & is_normal(product);
   product = except(product, exponent < 0, x.like(1) / product);
 
-  Expr result =
-      choose(is_whole & (size < (1 << kMultipliedBits)), product, positive_power(x, exponent));
+  Expr result = choose(multiplies, product, positive_power(x, exponent));
   result = except(result, base.equals(1) | (x.equals(1) & is_whole), 1);
   result = negated_if(has_sign(base) & ((count & 1) > 0), result);
   return except(result, (base < 0) & (x < kInfinity) & (is_whole ^ 1), kNan);
