@@ -5,10 +5,10 @@
 namespace Mln::Compiler {
 
 /// Calls the overload of `lower` for the first of `Families` that `operation` belongs to, if any.
-template <typename... Families>
-bool lower_as_any(FunctionState& function, const Sdk::Operation& operation) {
+template <typename... Families, typename State>
+bool lower_as_any(State& state, const Sdk::Operation& operation) {
   const auto lower_as = [&](const auto* member) {
-    if (member != nullptr) lower(function, *member);
+    if (member != nullptr) lower(state, *member);
     return member != nullptr;
   };
   return (lower_as(dynamic_cast<const Families*>(&operation)) || ...);

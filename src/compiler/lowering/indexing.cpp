@@ -1,115 +1,254 @@
-#include <numeric>
+// Operations that pick or replace some of a tensor's elements.
 
 #include "compiler/lowering/structure.hpp"
 #include "compiler/lowering/weights.hpp"
 #include "compiler/mlir/arithmetic.hpp"
-#include "sdk/graph/shapes.hpp"
+#include "compiler/mlir/routine.hpp"
+#include "compiler/mlir/slices.hpp"
+#include "sdk/graph/extents.hpp"
 
 namespace Mln::Compiler {
 namespace {
 
 using namespace Mlir;
+using namespace Sdk::Functional;
+using Sdk::at_axes;
+using Sdk::other_axes;
 
-std::int64_t static_elements(const std::vector<std::int64_t>& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent == Sdk::Tensor::Dynamic ? 1 : extent;
-  return count;
+void define_sliced(OperationState& state, const Indices& starts, const Indices& limits,
+                   const Indices& strides) {
+  const TensorValue x = state.operand(0);
+  Extents extents;
+  bool is_dense = true;
+  for (std::size_t axis = 0; axis < starts.size(); ++axis) {
+    const Index& stride = strides[axis];
+    state.require_order({0, starts[axis], limits[axis], state.index(x.type.extents[axis])},
+                        "the range is not inside the operand");
+    state.require_order({1, stride, Sdk::kMostElements}, "a stride is not from 1 to 2^48");
+    extents.push_back(((limits[axis] - starts[axis] + (stride - 1)) / max(stride, 1)).extent());
+    is_dense = is_dense && stride.is_known() && stride.known() == 1;
+  }
+  if (is_dense) return state.define(slice(state.block(), x, starts, extents));
+  state.define(picked(state.block(), x, extents, [&](Block&, Indices place) {
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+      place[axis] = place[axis] * strides[axis] + starts[axis];
+    }
+    return place;
+  }));
 }
 
-TensorValue gather_in_loops(FunctionState& function, const Sdk::Functional::Gather& operation,
-                            const TensorValue& indices) {
-  Block& block = function.block();
-  const TensorValue table = function.tensor(operation.operands()[0]);
-  const auto axis = static_cast<std::size_t>(operation.axis);
-  const Ssa entries = table.type.extents[axis].index(block);
-  function.check(operation, block.compare("ne", entries, block.integer(0)), "the table is empty");
-  const Ssa last = block.apply("arith.subi", {entries, block.integer(1)});
-
-  TensorType result = table.type;
-  const std::vector<Extent>& picked = indices.type.extents;
-  result.extents.insert(result.extents.erase(result.extents.begin() + operation.axis),
-                        picked.begin(), picked.end());
-  return loop_nest(
-      block, {{indices, loop_range(picked.size(), axis)}}, result,
-      [&](Block& body, const std::vector<Ssa>& elements) {
-        std::vector<Ssa> place;
-        for (std::size_t i = 0; i < table.type.extents.size(); ++i) {
-          const std::size_t loop = i < axis ? i : i + picked.size() - 1;
-          place.push_back(i == axis ? clamped_index(body, elements[0], indices.type.dtype, last)
-                                    : body.emit("index", "linalg.index {} : index", loop));
-        }
-        return body.emit(elements[1].type, "tensor.extract {}[{}] : {}", table.ssa, names(place),
-                         table.type);
-      });
+/// Where a block of `part` starts inside `whole`, by the operands from `first` on.
+Indices clamped_starts(OperationState& state, std::size_t first, const Extents& part,
+                       const Extents& whole, std::string_view misfit) {
+  Indices starts(whole.size(), 0);
+  for (std::size_t axis = 0; axis < whole.size(); ++axis) {
+    if (part[axis] == whole[axis]) continue;
+    state.require_order({state.index(part[axis]), state.index(whole[axis])}, misfit);
+    const Index last = state.index(whole[axis]) - state.index(part[axis]);
+    starts[axis] = max(min(state.integers(first + axis).front(), last), 0);
+  }
+  return starts;
 }
+
+/// Scatter's loops: one for each axis of the updates, in order.
+class ScatterRoutine {
+ public:
+  ScatterRoutine(const Scatter& operation, const TensorValue& target, const TensorValue& indices,
+                 const TensorValue& updates)
+      : operation_(&operation),
+        indices_(routine_.read(indices)),
+        updates_(routine_.read(updates)),
+        target_(routine_.update(target)) {}
+
+  TensorValue run(FunctionState& function) {
+    return routine_.run(function.block(), function.module().primitives(), 1,
+                        [&](const Index&) { visit({}); });
+  }
+
+ private:
+  void visit(const Indices& outer) {
+    if (outer.size() < updates_.extents.size()) {
+      routine_.loop(updates_.extents[outer.size()],
+                    [&](const Index& i) { visit(Sdk::joined(outer, {i})); });
+      return;
+    }
+    Block& block = routine_.block();
+    const Indices place = target_place(outer);
+    Ssa is_inside = block.integer(1, "i1");
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+      const Ssa at = place[axis].value(block);
+      is_inside = block.apply(
+          "arith.andi", {is_inside, block.compare("ult", at, target_.extents[axis].value(block))});
+    }
+    routine_.when(is_inside, [&] { combine(routine_.load(updates_, outer), place); });
+  }
+
+  Indices target_place(const Indices& in_updates) {
+    const Scatter& op = *operation_;
+    // An index vector is read from here, with a further axis of extent 1 if it is implied.
+    Indices in_indices = at_axes(in_updates, other_axes(in_updates.size(), op.update_window));
+    in_indices.insert(in_indices.begin() + op.index_vector_axis, 0);
+    Array indices = indices_;
+    indices.extents.resize(in_indices.size(), 1);
+
+    Indices place(target_.extents.size(), 0);
+    for (std::size_t i = 0; i < op.input_batching.size(); ++i) {
+      place[op.input_batching[i]] = in_indices[op.indices_batching[i]];
+    }
+    for (std::int64_t i = 0; i < std::ssize(op.to_operand); ++i) {
+      in_indices[op.index_vector_axis] = i;
+      place[op.to_operand[i]] = start(routine_.load(indices, in_indices));
+    }
+    auto window = op.update_window.begin();
+    for (const std::int64_t axis :
+         other_axes(place.size(), Sdk::joined(op.inserted_window, op.input_batching))) {
+      place[axis] = place[axis] + in_updates[*window++];
+    }
+    return place;
+  }
+
+  Index start(const Ssa& stored) {
+    Block& block = routine_.block();
+    Ssa wide = convert(block, stored, indices_.dtype, DType::Int64);
+    // Read as negative, a huge index plus its place in the window would come back inside.
+    if (indices_.dtype == DType::UInt64) {
+      wide = block.apply("arith.minui", {wide, block.integer(INT64_MAX, "i64")});
+    }
+    return {block, block.cast("arith.index_cast", wide, "index")};
+  }
+
+  void combine(Ssa value, const Indices& place) {
+    if (const std::string_view kind = combination(); !kind.empty()) {
+      value = binary(routine_.block(), kind, routine_.load(target_, place), value, target_.dtype);
+    }
+    routine_.store(value, target_, place);
+  }
+
+  [[nodiscard]] std::string_view combination() const {
+    switch (operation_->update) {
+      case ScatterUpdate::Add:
+        return "Add";
+      case ScatterUpdate::Multiply:
+        return "Multiply";
+      case ScatterUpdate::Maximum:
+        return "Maximum";
+      case ScatterUpdate::Minimum:
+        return "Minimum";
+      case ScatterUpdate::Replace:
+        break;
+    }
+    return {};
+  }
+
+  const Scatter* operation_;
+  Routine routine_;
+  Array indices_;
+  Array updates_;
+  Array target_;
+};
 
 }  // namespace
 
-void lower(FunctionState& function, const Sdk::Functional::Reshape& operation) {
-  Block& block = function.block();
-  const TensorValue x = function.tensor(operation.operands()[0]);
-  // Static factors cancel first, so that an extent which the reshape keeps stays the same value.
-  const std::int64_t before = static_elements(x.type.shape());
-  const std::int64_t after = static_elements(operation.shape);
-  const std::int64_t common = std::max<std::int64_t>(1, std::gcd(before, after));
-  const std::vector<Ssa> dynamic = x.type.dynamic_extents();
-  const Extent given =
-      product(block, Sdk::joined<Extent>({dynamic.begin(), dynamic.end()}, {before / common}));
-  const std::int64_t divisor = after / common;
-
-  Extent open = 1;
-  if (!Sdk::is_static(operation.shape)) {
-    open = divisor == 1 ? given.index(block)
-                        : block.apply("arith.divui", {given.index(block), block.integer(divisor)});
+void lower(OperationState& state, const Slice& operation) {
+  const Extents source = state.extents(operation.operands().size() - 1);
+  const std::vector<std::int64_t> source_axes = operation.source_axes();
+  auto next = source_axes.begin();
+  Indices limits;
+  for (const std::int64_t limit : operation.limits) {
+    limits.push_back(limit == Sdk::Tensor::Dynamic ? state.index(source[*next++]) : limit);
   }
-  function.check_equal(operation, given, product(block, std::vector<Extent>{open, divisor}),
-                       message("the elements do not fill {}", operation.shape));
-  std::vector<Extent> extents;
-  extents.reserve(operation.shape.size());
-  for (const std::int64_t size : operation.shape) {
-    extents.push_back(size == Sdk::Tensor::Dynamic ? open : size);
-  }
-  function.define(operation, reshape(block, x, extents));
+  define_sliced(state, Indices(operation.starts.begin(), operation.starts.end()), limits,
+                Indices(operation.strides.begin(), operation.strides.end()));
 }
 
-void lower(FunctionState& function, const Sdk::Functional::Gather& operation) {
-  if (lower_on_kernel(function, operation)) return;
-  const TensorValue indices = function.tensor(operation.operands()[1]);
-  function.define(operation, gather_in_loops(function, operation, indices));
+void lower(OperationState& state, const RealDynamicSlice& /*operation*/) {
+  const Indices starts = state.integers(1);
+  const Indices limits = state.integers(2);
+  define_sliced(state, starts, limits, state.integers(3));
 }
 
-void lower(FunctionState& function, const Sdk::Functional::DynamicSlice& operation) {
-  Block& block = function.block();
-  const TensorValue x = function.tensor(operation.operands()[0]);
-  std::vector<std::string> starts;
-  for (std::size_t axis = 0; axis < operation.sizes.size(); ++axis) {
-    if (x.type.extents[axis].size == operation.sizes[axis]) {
-      starts.emplace_back("0");
-      continue;
-    }
-    const Ssa extent = x.type.extents[axis].index(block);
-    const Ssa size = block.integer(operation.sizes[axis]);
-    function.check(operation, block.compare("uge", extent, size),
-                   message("a block of {} does not fit", operation.sizes));
-    const Ssa start = function.integer(operation.operands()[axis + 1]);
-    const Ssa last = block.apply("arith.subi", {extent, size});
-    starts.push_back(clamped_index(block, start, DType::Int32, last).name);
+void lower(OperationState& state, const DynamicSlice& operation) {
+  const TensorValue x = state.operand(0);
+  Extents extents = x.type.extents;
+  for (const std::int64_t axis : other_axes(extents.size(), Sdk::dynamic_axes(operation.sizes))) {
+    extents[axis] = operation.sizes[axis];
   }
-  const TensorType result{{operation.sizes.begin(), operation.sizes.end()}, x.type.dtype};
-  const Ssa slice =
-      block.emit(result.string(), "tensor.extract_slice {}[{}] {} [{}] : {} to {}", x.ssa,
-                 list(starts, std::identity()), operation.sizes,
-                 list(starts, [](const std::string&) { return "1"; }), x.type, result);
-  function.define(operation, {slice, result});
+  const Indices starts = clamped_starts(state, 1, extents, x.type.extents,
+                                        message("a block of {} does not fit", operation.sizes));
+  state.define(slice(state.block(), x, starts, extents));
 }
 
-void lower(FunctionState& function, const Sdk::Functional::GetDimensionSize& operation) {
-  Block& block = function.block();
-  const Sdk::Tensor& x = operation.operands()[0];
-  const Extent extent = x.shape[operation.axis] == Sdk::Tensor::Dynamic
-                            ? function.tensor(x).type.extents[operation.axis]
-                            : x.shape[operation.axis];
-  function.define_integer(operation, block.cast("arith.index_cast", extent.index(block), "i32"));
+void lower(OperationState& state, const DynamicUpdateSlice& /*operation*/) {
+  const TensorValue x = state.operand(0);
+  const TensorValue update = state.operand(1);
+  const Indices starts =
+      clamped_starts(state, 2, update.type.extents, x.type.extents, "the update does not fit");
+  state.define(insert(state.block(), update, copy(state.block(), x), starts));
+}
+
+void lower(OperationState& state, const Gather& operation) {
+  if (lower_on_kernel(state.function(), operation)) return;
+  const TensorValue table = state.operand(0);
+  const TensorValue indices = state.function().tensor(operation.operands()[1]);
+  const std::int64_t axis = operation.axis;
+  const Index entries = state.index(table.type.extents[axis]);
+  state.require_order({1, entries}, "the table is empty");
+  const Ssa last = (entries - 1).value(state.block());
+
+  const std::int64_t index_rank = std::ssize(indices.type.extents);
+  const Extents extents =
+      state.result_extents(Sdk::spliced(table.type.extents, axis, axis, indices.type.extents));
+  state.define(loop_nest(
+      state.block(), {{indices, loop_range(index_rank, axis)}}, {extents, table.type.dtype},
+      [&](Block& body, const std::vector<Ssa>& elements) {
+        const Index entry(body, clamped_index(body, elements[0], indices.type.dtype, last));
+        return element_at(
+            body, table,
+            Sdk::spliced(loop_places(body, extents.size()), axis, axis + index_rank - 1, {entry}));
+      }));
+}
+
+void lower(OperationState& state, const Scatter& operation) {
+  const TensorValue x = state.operand(0);
+  const TensorValue indices = state.function().tensor(operation.operands()[1]);
+  const TensorValue updates = state.operand(2);
+  const auto require_same = [&](const Extents& a, const Extents& b, std::string_view reason) {
+    for (std::size_t i = 0; i < a.size(); ++i) state.require_equal(a[i], b[i], reason);
+  };
+  const Extents& of_indices = indices.type.extents;
+  const Extents& of_updates = updates.type.extents;
+  require_same(at_axes(x.type.extents, operation.input_batching),
+               at_axes(of_indices, operation.indices_batching), "the batch extents differ");
+  require_same(at_axes(of_updates, other_axes(of_updates.size(), operation.update_window)),
+               at_axes(of_indices, other_axes(of_indices.size(), {operation.index_vector_axis})),
+               "the updates need one window for each index vector");
+  auto window = operation.update_window.begin();
+  for (const std::int64_t axis :
+       other_axes(x.type.extents.size(),
+                  Sdk::joined(operation.inserted_window, operation.input_batching))) {
+    state.require_order({state.index(of_updates[*window++]), state.index(x.type.extents[axis])},
+                        "the window of the updates does not fit");
+  }
+  state.define(
+      ScatterRoutine(operation, copy(state.block(), x), indices, updates).run(state.function()));
+}
+
+void lower(OperationState& state, const GetDimensionSize& operation) {
+  const Index extent = state.index(state.extents(0)[operation.axis]);
+  state.require_order({extent, INT32_MAX}, "the extent does not fit an i32");
+  Block& block = state.block();
+  state.function().define_integer(operation,
+                                  block.cast("arith.index_cast", extent.value(block), "i32"));
+}
+
+void lower(OperationState& state, const SetDimensionSize& operation) {
+  const TensorValue x = state.operand(0);
+  const Index size = state.integers(1).front();
+  Extents extents = x.type.extents;
+  state.require_order({0, size, state.index(extents[operation.axis])},
+                      "the size is negative or above the extent");
+  extents[operation.axis] = size.extent();
+  state.define(slice(state.block(), x, Indices(extents.size(), 0), extents));
 }
 
 }  // namespace Mln::Compiler

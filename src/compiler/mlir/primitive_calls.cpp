@@ -3,6 +3,25 @@
 namespace Mln::Compiler::Mlir {
 namespace {
 
+std::string executable(const std::string& name, const std::string& imports,
+                       const std::vector<Ssa>& parameters, const std::string& body) {
+  return message(
+      R"(stream.executable private @call_{} {{
+  stream.executable.export public @{}_tile workgroups(%tiles: index) -> (index, index, index) {{
+    %one = arith.constant 1 : index
+    stream.return %tiles, %one, %one : index, index, index
+  }}
+  builtin.module {{
+{}  func.func @{}_tile({}) {{
+{}  return
+  }}
+  }}
+}}
+)",
+      name, name, imports, name,
+      list(parameters, [](const Ssa& p) { return p.name + ": " + p.type; }), body);
+}
+
 /// An executable whose every workgroup passes its operands on to the import `name`.
 std::string forwarding_executable(const std::string& name, std::size_t buffers,
                                   std::size_t scalars) {
@@ -28,22 +47,10 @@ std::string forwarding_executable(const std::string& name, std::size_t buffers,
   operands.push_back(body.emit("index", "stream.dispatch.workgroup.count[0] : index"));
   body.statement("func.call @{}({}) : ({}) -> ()", name, names(operands), types(operands));
 
-  return message(
-      R"(stream.executable private @call_{} {{
-  stream.executable.export public @{}_tile workgroups(%tiles: index) -> (index, index, index) {{
-    %one = arith.constant 1 : index
-    stream.return %tiles, %one, %one : index, index, index
-  }}
-  builtin.module {{
-  func.func private @{}({}) attributes {{llvm.bareptr = true}}
-  func.func @{}_tile({}) {{
-{}  return
-  }}
-  }}
-}}
-)",
-      name, name, name, types(operands), name,
-      list(parameters, [](const Ssa& p) { return p.name + ": " + p.type; }), body.text());
+  return executable(name,
+                    message("  func.func private @{}({}) attributes {{llvm.bareptr = true}}\n",
+                            name, types(operands)),
+                    parameters, body.text());
 }
 
 Ssa tile_count(Block& block, const Extent& rows, const M::Kernels::Tiling& tiling) {
@@ -76,7 +83,9 @@ std::vector<TensorValue> PrimitiveCalls::emit(Block& block, const PrimitiveCall&
     pass_tensor(*call.in_place);
     results.push_back(call.in_place->type);
     // Naming an operand as a result ties the two to one storage.
-    declared_results.push_back(call.in_place->ssa.name);
+    const std::vector<Ssa> extents = call.in_place->type.dynamic_extents();
+    declared_results.push_back(call.in_place->ssa.name +
+                               (extents.empty() ? "" : "{" + names(extents) + "}"));
   }
   if (call.output) {
     results.push_back(*call.output);
@@ -99,6 +108,13 @@ std::vector<TensorValue> PrimitiveCalls::emit(Block& block, const PrimitiveCall&
   tensors.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) tensors.push_back({values[i], results[i]});
   return tensors;
+}
+
+std::string PrimitiveCalls::define(const std::vector<Ssa>& parameters, const std::string& body) {
+  const auto [entry, is_new] =
+      routines_.try_emplace(types(parameters) + body, message("routine_{}", routines_.size()));
+  if (is_new) executables_[entry->second] = executable(entry->second, "", parameters, body);
+  return entry->second;
 }
 
 std::string PrimitiveCalls::executables() const {

@@ -29,11 +29,16 @@ class PrimitiveCalls {
   /// Returns the updated `in_place` and the `output`, those that the call has.
   std::vector<TensorValue> emit(Block& block, const PrimitiveCall& call);
 
+  /// Adds a primitive whose code is the MLIR `body`, and returns its name.
+  std::string define(const std::vector<Ssa>& parameters, const std::string& body);
+
   /// The module-level executables behind the calls so far.
   [[nodiscard]] std::string executables() const;
 
  private:
   std::map<std::string, std::string> executables_;
+  /// The name of each text that `define` has had.
+  std::map<std::string, std::string> routines_;
 };
 
 }  // namespace Mln::Compiler::Mlir

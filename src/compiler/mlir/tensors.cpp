@@ -5,14 +5,11 @@
 namespace Mln::Compiler::Mlir {
 namespace {
 
-TensorValue uninitialized(Block& block, const TensorType& type) {
-  return {block.emit(type.string(), "tensor.empty({}) : {}", names(type.dynamic_extents()), type),
-          type};
-}
-
-std::string indexing_map(std::size_t loop_count, const std::vector<std::int64_t>& loops) {
+std::string indexing_map(std::size_t loop_count, const std::vector<std::int64_t>& loops,
+                         const std::string& places = "") {
   const auto name = [](std::int64_t loop) { return message("d{}", loop); };
-  return message("affine_map<({}) -> ({})>", list(loop_range(loop_count), name), list(loops, name));
+  return message("affine_map<({}) -> ({})>", list(loop_range(loop_count), name),
+                 places.empty() ? list(loops, name) : places);
 }
 
 }  // namespace
@@ -59,6 +56,11 @@ void check_equal(Block& block, const Extent& a, const Extent& b, std::string_vie
   if (a == b) return;
   const Ssa first = a.index(block);
   check(block, block.compare("eq", first, b.index(block)), reason);
+}
+
+TensorValue uninitialized(Block& block, const TensorType& type) {
+  return {block.emit(type.string(), "tensor.empty({}) : {}", names(type.dynamic_extents()), type),
+          type};
 }
 
 TensorValue fill(Block& block, const TensorType& type, const Ssa& element) {
@@ -136,7 +138,7 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
   for (const LoopOperand& operand : operands) {
     inputs.push_back(operand.value.ssa);
     elements.push_back(inner.argument(element_type(operand.value.type.dtype)));
-    maps += indexing_map(loop_count, operand.loops) + ", ";
+    maps += indexing_map(loop_count, operand.loops, operand.places) + ", ";
   }
   elements.push_back(inner.argument(element_type(initial.type.dtype)));
   maps += indexing_map(loop_count, loop_range(rank));

@@ -46,6 +46,7 @@ struct TensorValue {
 void check(Block& block, const Ssa& condition, std::string_view reason);
 void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason);
 
+TensorValue uninitialized(Block& block, const TensorType& type);
 /// A tensor whose elements are all `element`.
 TensorValue fill(Block& block, const TensorType& type, const Ssa& element);
 /// The same elements, uncopied.
@@ -62,6 +63,8 @@ Ssa element_at(Block& block, const TensorValue& x, const std::vector<Ssa>& place
 struct LoopOperand {
   TensorValue value;
   std::vector<std::int64_t> loops;
+  /// In place of `loops`, for a sliding window: one expression an axis, as in `d0, d1 * 2 + d2`.
+  std::string places{};
 };
 
 /// Has the loops from `first` on walk `axes` of `operand`.

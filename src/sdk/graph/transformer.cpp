@@ -2,7 +2,7 @@
 
 #include "base/checked.hpp"
 #include "mlrt/kernels/arguments.hpp"
-#include "sdk/graph/shapes.hpp"
+#include "sdk/graph/extents.hpp"
 
 namespace Mln::Sdk::Functional {
 namespace {
@@ -30,6 +30,39 @@ std::vector<Tensor> Rotary::infer() const {
           frequencies.size(), 2 * frequencies.size());
   require(is_int32_scalar(operands()[1]), "the position must be an i32 scalar");
   return {tensor_type(x.shape, x.dtype)};
+}
+
+std::vector<Tensor> Attention::infer() const {
+  Tensor result(operands()[0].shape);
+  for (const Tensor& operand : operands()) {
+    require(is_float(operand) && dtypes_agree(result, operand),
+            "it needs floats of one dtype; insert a Convert");
+    result.dtype = common_dtype(result, operand);
+  }
+  const Shape& q = operands()[0].shape;
+  const Shape& k = operands()[1].shape;
+  const Shape& v = operands()[2].shape;
+  const std::int64_t last = std::ssize(q) - 1;
+  require(last >= 1 && k.size() == q.size() && v.size() == q.size(),
+          "it needs three operands [.., length, size] of one rank");
+  require(extents_agree(q[last], k[last]), "the queries and the keys differ in size");
+  require(shapes_agree(spliced(k, last, last, {}), spliced(v, last, last, {})),
+          "the keys and the values may differ only in size");
+  for (std::int64_t axis = 0; axis < last - 1; ++axis) {
+    const bool is_shared = axis == last - 2 && q[axis] > 0 && k[axis] > 0;
+    require(!is_shared || q[axis] % k[axis] == 0, "{} heads cannot share {} KV heads evenly",
+            q[axis], k[axis]);
+    require(is_shared || extents_agree(q[axis], k[axis]), "the batch extents differ");
+  }
+  if (operands().size() == 4) {
+    const Shape& mask = operands()[3].shape;
+    const Shape scores = spliced(q, last, last, {k[last - 1]});
+    require(mask.size() <= scores.size() &&
+                std::equal(mask.rbegin(), mask.rend(), scores.rbegin(), broadcasts_to),
+            "the mask does not broadcast to {}", scores);
+  }
+  result.shape[last] = v[last];
+  return {result};
 }
 
 Tensor CachedAttention::cache_type(std::int64_t layers, std::int64_t kv_heads,

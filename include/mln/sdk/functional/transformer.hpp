@@ -32,6 +32,23 @@ struct Rotary final : Operation {
   [[nodiscard]] std::vector<Tensor> infer() const override;
 };
 
+/// `softmax(q k^T * scale + mask) v`, as PyTorch's `scaled_dot_product_attention`.
+///
+/// `q` is `[.., heads, rows, size]`, `k` is `[.., kv_heads, keys, size]` and `v` is
+/// `[.., kv_heads, keys, value_size]`. Neighbouring heads share a KV head. `additive_mask`
+/// broadcasts to `[.., heads, rows, keys]`. A row whose keys are all masked by `-inf` gives zeros.
+struct Attention final : Operation {
+  Attention(const Tensor& q, const Tensor& k, const Tensor& v, double score_scale)
+      : Operation("Attention", {q, k, v}), scale(score_scale) {}
+  Attention(const Tensor& q, const Tensor& k, const Tensor& v, double score_scale,
+            const Tensor& additive_mask)
+      : Operation("Attention", {q, k, v, additive_mask}), scale(score_scale) {}
+  double scale;
+
+ private:
+  [[nodiscard]] std::vector<Tensor> infer() const override;
+};
+
 /// Causal attention over a growing cache. Stores `keys` and `values`, `[rows, kv_heads, size]`, in
 /// one layer of `cache` from the `Int32` scalar `position` on; then each row of `queries`,
 /// `[rows, heads, size]`, attends to the positions up to its own.

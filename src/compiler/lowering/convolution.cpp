@@ -1,0 +1,146 @@
+// Operations on images.
+
+#include <limits>
+
+#include "compiler/lowering/structure.hpp"
+#include "compiler/mlir/arithmetic.hpp"
+#include "compiler/mlir/slices.hpp"
+#include "sdk/graph/extents.hpp"
+
+namespace Mln::Compiler {
+namespace {
+
+using namespace Mlir;
+using namespace Sdk::Functional;
+
+/// A padded image, and how many places the window has down it and across it.
+struct Sliding {
+  TensorValue image;
+  Extents places;
+};
+
+Sliding slide(OperationState& state, const Windowed& operation, const TensorValue& x,
+              double padding) {
+  TensorType padded = x.type;
+  Extents places;
+  for (std::size_t i = 0; i < 2; ++i) {
+    const Index size =
+        state.index(x.type.extents[2 + i]) + (operation.pads[2 * i] + operation.pads[2 * i + 1]);
+    const std::int64_t span = (operation.window[i] - 1) * operation.dilation[i] + 1;
+    state.require_order({span, size}, "the window is larger than the padded image");
+    padded.extents[2 + i] = size.extent();
+    places.push_back(((size - span) / operation.stride[i] + 1).extent());
+  }
+  state.require_size(padded.extents);
+  Block& block = state.block();
+  const TensorValue background = fill(block, padded, number(block, padding, padded.dtype));
+  return {insert(block, x, background, {0, 0, operation.pads[0], operation.pads[2]}), places};
+}
+
+/// The pixel under a window. Two loops from `place` on move the window, and two from `offset` on
+/// walk it.
+std::string pixel(const Windowed& operation, std::size_t place, std::size_t offset) {
+  return list(loop_range(2), [&](std::int64_t i) {
+    return message("d{} * {} + d{} * {}", place + i, operation.stride[i], offset + i,
+                   operation.dilation[i]);
+  });
+}
+
+/// Gets what has been folded so far, and the next pixel.
+using Combine = Ssa (*)(Block&, const Ssa&, const Ssa&, DType);
+
+Ssa sum(Block& block, const Ssa& so_far, const Ssa& next, DType dtype) {
+  return binary(block, "Add", so_far, next, dtype);
+}
+
+Ssa larger(Block& block, const Ssa& so_far, const Ssa& next, DType dtype) {
+  if (!is_floating_point(dtype)) return binary(block, "Maximum", so_far, next, dtype);
+  // Not a `maximumf`, whose unused vector lanes IREE fills with -0.
+  const Expr candidate(block, next);
+  return block.select(((candidate > Expr(block, so_far)) | candidate.is_nan()).ssa(), next, so_far);
+}
+
+/// Folds each window with `combine`, for which `neutral` changes nothing.
+TensorValue pool(OperationState& state, const Windowed& operation, Combine combine,
+                 double neutral) {
+  Block& block = state.block();
+  const TensorValue x = state.summand(0);
+  const DType dtype = x.type.dtype;
+  const auto [image, places] = slide(state, operation, x, neutral);
+  // It only gives the window's loops their extents.
+  const TensorValue window =
+      uninitialized(block, {{operation.window[0], operation.window[1]}, dtype});
+  const TensorType result{Sdk::spliced(x.type.extents, 2, 3, places), dtype};
+  return folding_loop_nest(block,
+                           {{image, {}, "d0, d1, " + pixel(operation, 2, 4)}, {window, {4, 5}}},
+                           fill(block, result, number(block, neutral, dtype)), 2,
+                           [&](Block& body, const std::vector<Ssa>& elements) {
+                             return combine(body, elements[2], elements[0], dtype);
+                           });
+}
+
+}  // namespace
+
+void lower(OperationState& state, const Conv2D& operation) {
+  Block& block = state.block();
+  const Sdk::Shape& of_weights = operation.operands()[1].shape;
+  const std::int64_t groups = operation.groups;
+  const Extents inputs{groups, of_weights[1]};
+  const Extents outputs{groups, of_weights[0] / groups};
+  TensorValue x = state.summand(0);
+  x = state.require_extents(x, Sdk::spliced(x.type.extents, 1, 1, {groups * of_weights[1]}),
+                            "the weights need another number of channels");
+  const auto [image, places] = slide(state, operation, x, 0);
+  const Extents result = Sdk::joined({x.type.extents[0], of_weights[0]}, places);
+  state.require_size(result);
+
+  // The loops are batch, group, output, row and column; then input, and the window's two.
+  const TensorValue weights = state.summand(1);
+  const LoopOperand pixels{reshape(block, image, Sdk::spliced(image.type.extents, 1, 1, inputs)),
+                           {},
+                           "d0, d1, d5, " + pixel(operation, 3, 6)};
+  const LoopOperand taps{reshape(block, weights, Sdk::spliced(weights.type.extents, 0, 0, outputs)),
+                         {1, 2, 5, 6, 7}};
+  TensorValue sums = sum_of_products(block, {pixels, taps}, Sdk::spliced(result, 1, 1, outputs), 3);
+  if (operation.operands().size() == 3) {
+    const TensorValue bias = reshape(block, state.summand(2), outputs);
+    sums = loop_nest(block, {{sums, loop_range(5)}, {bias, {1, 2}}}, sums.type,
+                     [&](Block& body, const std::vector<Ssa>& elements) {
+                       return binary(body, "Add", elements[0], elements[1], bias.type.dtype);
+                     });
+  }
+  state.define(reshape(block, sums, result));
+}
+
+void lower(OperationState& state, const MaxPool2D& operation) {
+  state.define(pool(state, operation, larger, -std::numeric_limits<double>::infinity()));
+}
+
+void lower(OperationState& state, const AveragePool2D& operation) {
+  const TensorValue sums = pool(state, operation, sum, 0);
+  const auto area = static_cast<float>(Sdk::extent_product(operation.window));
+  state.define(loop_nest(state.block(), {{sums, loop_range(4)}}, sums.type,
+                         [&](Block& body, const std::vector<Ssa>& elements) {
+                           return body.apply("arith.divf", {elements[0], body.real(area)});
+                         }));
+}
+
+void lower(OperationState& state, const Upsample& operation) {
+  LoopOperand x{state.operand(0), {}};
+  const Extents& own = x.value.type.extents;
+  const Sdk::Shape factors =
+      Sdk::joined(Sdk::Shape(own.size() - operation.factors.size(), 1), operation.factors);
+  // Each axis is followed by one along which its elements repeat, and then the two are merged.
+  Extents split;
+  Extents merged;
+  for (std::size_t axis = 0; axis < own.size(); ++axis) {
+    x.loops.push_back(std::ssize(split));
+    split.push_back(own[axis]);
+    if (factors[axis] != 1) split.emplace_back(factors[axis]);
+    merged.push_back((state.index(own[axis]) * factors[axis]).extent());
+  }
+  state.require_size(split);
+  state.define(reshape(state.block(), walked(state.block(), x, split), merged));
+}
+
+}  // namespace Mln::Compiler

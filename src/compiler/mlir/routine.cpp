@@ -1,0 +1,133 @@
+#include "compiler/mlir/routine.hpp"
+
+namespace Mln::Compiler::Mlir {
+namespace {
+
+/// Every device can launch this many workgroups. With more tasks, each takes several.
+constexpr std::int64_t kMostWorkgroups = 65535;
+
+std::string vector_type(std::int64_t lanes, const std::string& element) {
+  return message("vector<{}x{}>", lanes, element);
+}
+
+}  // namespace
+
+Routine::Routine() : call_{.rows = 1, .tiling = {1, 1}} {
+  // The rows of the call, which here are its workgroups.
+  scalars_.push_back(block_.argument("i64"));
+}
+
+Index Routine::pass(const Extent& extent) {
+  if (!extent.is_dynamic()) return extent.size;
+  call_.scalars.push_back(extent);
+  scalars_.push_back(block_.argument("i64"));
+  return {block_, block_.cast("arith.index_cast", scalars_.back(), "index")};
+}
+
+Array Routine::bind(const TensorType& type, std::vector<Ssa>& bindings) {
+  Array array{{}, type.dtype, {}};
+  Index size = 1;
+  for (const Extent& extent : type.extents) size = size * array.extents.emplace_back(pass(extent));
+  bindings.push_back(block_.argument("!stream.binding"));
+  // IREE packs several tensors into one buffer, and passes each one's offset.
+  const std::string memory =
+      message("memref<?x{}, strided<[1], offset: ?>>", element_type(type.dtype));
+  array.memory = block_.emit(memory, "stream.binding.subspan {}[{}] : !stream.binding -> {}{{{}}}",
+                             bindings.back(), block_.integer(0), memory, size.value(block_));
+  return array;
+}
+
+Array Routine::read(const TensorValue& x) {
+  call_.inputs.push_back(x);
+  return bind(x.type, inputs_);
+}
+
+Array Routine::create(const TensorType& type) {
+  call_.output = type;
+  return bind(type, results_);
+}
+
+Array Routine::update(const TensorValue& x) {
+  call_.in_place = x;
+  return bind(x.type, results_);
+}
+
+TensorValue Routine::run(Block& caller, PrimitiveCalls& primitives, const Index& tasks,
+                         const std::function<void(const Index&)>& task) {
+  const Ssa count = pass(tasks.extent()).value(block_);
+  const Ssa first = block_.emit("index", "stream.dispatch.workgroup.id[0] : index");
+  const Ssa step = block_.emit("index", "stream.dispatch.workgroup.count[0] : index");
+  const Ssa number = block_.argument("index");
+  write(message("scf.for {} = {} to {} step {} {{", number, first, count, step));
+  task({block_, number});
+  write("}");
+
+  std::vector<Ssa> parameters = scalars_;
+  parameters.insert(parameters.end(), inputs_.begin(), inputs_.end());
+  parameters.insert(parameters.end(), results_.begin(), results_.end());
+  call_.name = primitives.define(parameters, text_);
+  call_.rows = min(max(tasks, 1), kMostWorkgroups).extent();
+  return primitives.emit(caller, call_).front();
+}
+
+void Routine::loop(const Index& count, const std::function<void(const Index&)>& body) {
+  const std::vector bounds{block_.integer(0), count.value(block_), block_.integer(1)};
+  const Ssa index = block_.argument("index");
+  write(message("scf.for {} = {} to {} step {} {{", index, bounds[0], bounds[1], bounds[2]));
+  body({block_, index});
+  write("}");
+}
+
+Ssa Routine::fold(const Index& count, const Ssa& initial,
+                  const std::function<Ssa(const Index&, const Ssa&)>& step) {
+  const std::vector bounds{block_.integer(0), count.value(block_), block_.integer(1)};
+  const Ssa index = block_.argument("index");
+  const Ssa so_far = block_.argument(initial.type);
+  Ssa result = block_.argument(initial.type);
+  write(message("{} = scf.for {} = {} to {} step {} iter_args({} = {}) -> ({}) {{", result, index,
+                bounds[0], bounds[1], bounds[2], so_far, initial, initial.type));
+  write(message("scf.yield {} : {} }}", step({block_, index}, so_far), initial.type));
+  return result;
+}
+
+void Routine::when(const Ssa& condition, const std::function<void()>& body) {
+  write(message("scf.if {} {{", condition));
+  body();
+  write("}");
+}
+
+Ssa Routine::address(const Array& array, const Indices& place) {
+  Index flat = 0;
+  for (std::size_t axis = 0; axis < place.size(); ++axis) {
+    flat = flat * array.extents[axis] + place[axis];
+  }
+  return (array.offset + flat).value(block_);
+}
+
+Ssa Routine::load(const Array& array, const Indices& place, std::int64_t lanes) {
+  const std::string element = element_type(array.dtype);
+  const std::string from =
+      message("{}[{}] : {}", array.memory, address(array, place), array.memory.type);
+  if (lanes == 1) return block_.emit(element, "memref.load {}", from);
+  const std::string type = vector_type(lanes, element);
+  return block_.emit(type, "vector.load {}, {}", from, type);
+}
+
+void Routine::store(const Ssa& value, const Array& array, const Indices& place) {
+  const std::string to =
+      message("{}, {}[{}] : {}", value, array.memory, address(array, place), array.memory.type);
+  write(value.type == element_type(array.dtype) ? message("memref.store {}", to)
+                                                : message("vector.store {}, {}", to, value.type));
+}
+
+Ssa Routine::spread(const Ssa& value, std::int64_t lanes) {
+  return lanes == 1 ? value
+                    : block_.cast("vector.broadcast", value, vector_type(lanes, value.type));
+}
+
+void Routine::write(const std::string& line) {
+  text_ += block_.text() + "  " + line + "\n";
+  block_ = Block(message("r{}_", ++blocks_));
+}
+
+}  // namespace Mln::Compiler::Mlir
