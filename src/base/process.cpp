@@ -45,6 +45,10 @@ class Child {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    if (!command.output.empty()) {
+      posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output.c_str(),
+                                       O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    }
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     if (!command.directory.empty()) {
       posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());

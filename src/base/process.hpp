@@ -17,6 +17,8 @@ struct Command {
   std::string input = "/dev/null";
   /// If set, gets each line of standard output as it arrives, and `output` has only standard error.
   std::function<void(std::string_view)> on_line{};
+  /// If set, standard output goes to this file instead, unchanged.
+  std::string output{};
 };
 
 struct ProcessResult {

@@ -1,12 +1,7 @@
 #include "synps/build.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <chrono>
 
-#include "base/file_descriptor.hpp"
-#include "base/system_error.hpp"
 #include "synps/assets.hpp"
 #include "synps/entrypoints.hpp"
 #include "synps/steps/code.hpp"
@@ -17,27 +12,13 @@
 #include "synps/steps/pack.hpp"
 
 namespace Synps {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// Child processes inherit the lock, so those of a killed build finish before the next one starts.
-Mln::FileDescriptor lock_project(const fs::path& folder, Console& console) {
-  Mln::FileDescriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY));
-  if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (lock && errno == EWOULDBLOCK) {
-    console.status("Waiting", "for another build of this project");
-    if (::flock(lock.get(), LOCK_EX) == 0) return lock;
-  }
-  Mln::raise(kFileSystem, folder, Mln::system_error_text());
-}
-
-}  // namespace
 
 fs::path build(const fs::path& manifest, const BuildOptions& options,
                const Installation& installation, Console& console) {
   const auto start = std::chrono::steady_clock::now();
-  const Project project(manifest, installation.standard_packages);
+  const Project project(manifest, installation, {options.offline, options.locked}, console);
   const Plan plan(project);
 
   const Mln::FileDescriptor lock = lock_project(project.folder(), console);

@@ -11,6 +11,7 @@ namespace Synps {
 struct BuildOptions {
   bool release = false;
   bool offline = false;
+  bool locked = false;
   bool explain = false;
   unsigned jobs = 1;
   std::uint64_t weight_memory_mib = 2048;

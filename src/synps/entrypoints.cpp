@@ -52,8 +52,11 @@ const Target& entry_target(const Project& project, const std::vector<Target>& ta
       }
     }
   }
+  const Manifest& manifest = project.entry().manifest;
+  const bool has_only_labelled =
+      !manifest.facets.empty() && std::ranges::all_of(manifest.facets, &Facet::is_labelled);
   project.deployment().entrypoint_package.place.fail(
-      diagnostic(kNothingToEnter, project.entry().manifest.name),
+      diagnostic(has_only_labelled ? kOnlyLabelled : kNothingToEnter, manifest.name),
       "it needs a `[build.orchestration]`, `[build.native]` or `[build.graph]` that no other "
       "facet extends");
 }
@@ -66,6 +69,10 @@ Entrypoints public_entrypoints(const Project& project, const Target& entry,
       if (built.target->package != entry.package) continue;
       add(entrypoints, *built.target,
           {built.graph.entrypoint, Entrypoint::Kind::Graph, built.graph.name});
+    }
+    if (entrypoints.all.empty()) {
+      entry.facet->place.fail(diagnostic(kNoForward, entry.title()),
+                              "list a module in `exports`, not only codecs and hooks");
     }
     if (entrypoints.all.size() == 1) entrypoints.default_name = entrypoints.all[0].name;
   }

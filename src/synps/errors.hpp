@@ -17,7 +17,7 @@ inline constexpr Error kDependencyCycle{102, "packages depend on each other in a
 inline constexpr Error kNoProvider{103, "no package provides the capability `{}`"};
 inline constexpr Error kNotAProvider{103, "`{}` does not provide the capability `{}`"};
 inline constexpr Error kSeveralProviders{104, "several packages provide the capability `{}`: {}"};
-inline constexpr Error kPackageNameTaken{105, "two packages are named `{}`: `{}` and `{}`"};
+inline constexpr Error kPackageNameTaken{105, "two packages are named `{}`: {} and {}"};
 inline constexpr Error kNoStandardPackage{106, "there is no standard package `{}`"};
 inline constexpr Error kNoStandardVersion{106, "the standard package `{}` has version {}, not {}"};
 inline constexpr Error kDependenciesTooDeep{107, "dependencies are nested more than {} deep"};
@@ -39,8 +39,8 @@ inline constexpr Error kWrongMachine{132, "`{}` builds for {}, and {} must run o
 inline constexpr Error kNoEntrypoint{141, "the project has no entrypoint"};
 inline constexpr Error kNothingToEnter{141, "package `{}` has no facet that can be an entrypoint"};
 inline constexpr Error kDuplicateEntrypoint{142, "two entrypoints are named `{}`"};
-inline constexpr Error kOnlyLabelled{145,
-                                     "package `{}` has no facet named for its domain, only {}"};
+inline constexpr Error kOnlyLabelled{
+    145, "package `{}` has only labelled facets, and those are no entrypoints"};
 inline constexpr Error kNoForward{147, "{} exports no entrypoint"};
 inline constexpr Error kUnknownEntryPackage{
     190, "`{}` is neither this package's name nor a direct dependency"};
@@ -84,6 +84,7 @@ inline constexpr Error kWorkerFailed{304, "the process that {} {}"};
 inline constexpr Error kInvalidToml{413, "the file is not valid TOML: {}"};
 inline constexpr Error kManifestNotFound{414, "there is no manifest at `{}`"};
 inline constexpr Error kNoDependencySource{415, "dependency `{}` needs `path`, `git` or `version`"};
+inline constexpr Error kNeedsGit{415, "`{}` applies only to a Git dependency"};
 inline constexpr Error kInvalidHubName{415, "`{}` does not have the form `{}`"};
 inline constexpr Error kAmbiguousSource{416, "dependency `{}` has both `path` and `{}`"};
 inline constexpr Error kUnknownDomain{417, "unknown domain `{}`"};

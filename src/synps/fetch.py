@@ -1,10 +1,15 @@
-"""Brings files of the Hugging Face Hub into its local cache, for `synps build`.
+"""Talks to the Hugging Face Hub for `synps`.
 
-Standard input is {"offline": bool, "sources": [{"repository", "revision", "file", "extras"}]}.
-A source with no file is a model: its weights and settings, and those of `extras` that it has.
+Standard input is {"command", "offline", "sources": [{"repository", "revision", ...}]}.
+
+- "resolve" gives the commit of each revision. If the Hub cannot be reached, that is the one which
+  it last named.
+- "refresh" does the same, but fails then.
+- "download" gives the path of each source's "file" in the local cache. A source with no file is a
+  model: its weights and settings, and those of its "extras" that it has.
 
 Each line of standard output is a JSON object about the source with the given "index": any number
-of {"done", "total"} in bytes, then {"path"} or {"error", "help"}.
+of {"done", "total"} in bytes, then {"result"} or {"error", "help"}.
 """
 
 import contextlib
@@ -15,7 +20,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from huggingface_hub import errors, hf_hub_download, snapshot_download
+from huggingface_hub import errors, hf_hub_download, repo_info, resolve_revision, snapshot_download
 from tqdm import tqdm
 
 MODEL_PATTERNS = ["*.safetensors", "*.json", "chat_template.jinja"]
@@ -40,10 +45,17 @@ def progress_bar(index: int) -> Any:
     return type("Progress", (tqdm,), {"__init__": initialize, "display": display})
 
 
-def fetch(index: int, source: dict[str, Any], offline: bool) -> str:
+def resolve(source: dict[str, Any], offline: bool, refresh: bool) -> str:
+    repository, revision = source["repository"], unquote(source["revision"]) or None
+    if refresh and not offline:
+        repo_info(repository, revision=revision)
+    return str(resolve_revision(repository, revision=revision, local_files_only=offline).resolved)
+
+
+def download(index: int, source: dict[str, Any], offline: bool) -> str:
     options: dict[str, Any] = {
         "repo_id": source["repository"],
-        "revision": unquote(source["revision"]) or None,
+        "revision": source["revision"],
         "local_files_only": offline,
         "tqdm_class": progress_bar(index),
     }
@@ -70,7 +82,7 @@ def explain(error: Exception, offline: bool) -> tuple[str, str]:
         return "the Hub has no such repository", "check the name; a private one needs HF_TOKEN"
     if isinstance(error, errors.RevisionNotFoundError):
         return "the repository has no such revision", "name a branch, a tag or a commit"
-    if isinstance(error, errors.LocalEntryNotFoundError):
+    if isinstance(error, (errors.LocalEntryNotFoundError, errors.RevisionResolutionError)):
         if offline:
             return "it is not in the Hugging Face cache", "build once without `--offline`"
         return (
@@ -84,11 +96,15 @@ def explain(error: Exception, offline: bool) -> tuple[str, str]:
 
 def main() -> int:
     request = json.load(sys.stdin.buffer)
+    command, offline = request["command"], request["offline"]
     for index, source in enumerate(request["sources"]):
         try:
-            report(index, path=fetch(index, source, request["offline"]))
+            if command == "download":
+                report(index, result=download(index, source, offline))
+            else:
+                report(index, result=resolve(source, offline, command == "refresh"))
         except Exception as error:
-            cause, fix = explain(error, request["offline"])
+            cause, fix = explain(error, offline)
             report(index, error=cause, help=fix)
             return 1
     return 0

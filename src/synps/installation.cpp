@@ -24,6 +24,7 @@ Installation Installation::locate() {
       .libraries = prefix / "lib",
       .sdk = overridden("MLN_ROOT", prefix / "share/synps/sdk"),
       .standard_packages = prefix / "share/synps/packages",
+      .templates = prefix / "share/synps/templates",
       .compiler_library = overridden("MLN_COMPILER_API", prefix / "lib/libmln_compiler.so"),
       .iree_compile = prefix / "libexec/synps/iree-compile",
       .python = prefix / "libexec/synps/venv/bin/python",

@@ -14,6 +14,7 @@ struct Installation {
   std::filesystem::path libraries;
   std::filesystem::path sdk;
   std::filesystem::path standard_packages;
+  std::filesystem::path templates;
   std::filesystem::path compiler_library;
   std::filesystem::path iree_compile;
   std::filesystem::path python;

@@ -143,6 +143,9 @@ void inherit_includes(const Package& package, std::set<const Package*>& seen, Ta
   for (const fs::path& folder : package.manifest.include_folders) {
     target.settings.includes.push_back({folder, target.facet->place});
   }
+  for (const auto& [capability, provider] : package.providers) {
+    inherit_includes(*provider, seen, target);
+  }
   for (const auto& [alias, dependency] : package.dependencies) {
     inherit_includes(*dependency, seen, target);
   }

@@ -150,8 +150,7 @@ def test_asset_from_the_hub_and_then_offline(app):
     online = app.build(env={"EXTRA": SMOLLM})
     assert b'"LlamaForCausalLM"' in answer(online, "extra.txt")
     offline = app.synps("build", "--offline", env={"EXTRA": SMOLLM + "@main/"})
-    assert executed(offline) == 1
-    assert f"Fetching {SMOLLM}@main//config.json" in offline.stderr
+    assert executed(offline) == 0
 
 
 def test_offline_without_a_cached_file_says_what_to_do(app, tmp_path):

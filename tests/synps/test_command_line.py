@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from support.project import Project, diagnostic_of, output_of
+from support.project import ROOT, Project, diagnostic_of, output_of
 
 
 @pytest.mark.parametrize(
@@ -16,6 +18,16 @@ from support.project import Project, diagnostic_of, output_of
         (["build", "-jobs", "0"], 168, "from 1 to"),
         (["build", "--jobs=2x"], 168, "`2x`"),
         (["build", "--weight-memory-mib", "-1"], 168, "`-1`"),
+        (["build", "--project", "-release"], 169, "`--project FILE`"),
+        (["--release", "build"], 168, "after the command"),
+        (["new"], 168, "needs <folder>"),
+        (["new", "a", "b"], 168, "`b`"),
+        (["new", "a", "--template"], 169, "`--template`"),
+        (["add", "a.b"], 168, "not a valid alias"),
+        (["add", "a", "--path", "b", "--git", "c"], 168, "does not go with"),
+        (["add", "a", "--rev", "b"], 168, "needs `--git`"),
+        (["update", "--locked"], 180, "`synps update`"),
+        (["help", "biuld"], 168, "did you mean `build`?"),
         (["build", "--release=no"], 168, "takes no value"),
     ],
 )
@@ -32,6 +44,17 @@ def test_help_goes_to_standard_output(tmp_path):
     assert output_of(synps("--help")) == output_of(synps("help"))
     assert b"--weight-memory-mib N" in output_of(synps("help", "build"))
     assert output_of(synps("build", "-h")) == output_of(synps("help", "build"))
+
+
+def test_docs_name_every_command_and_option(tmp_path):
+    synps = Project(tmp_path).synps
+    page = (ROOT / "docs/commands.md").read_text()
+    commands = re.findall(r"^  (\w+) ", output_of(synps("help")).decode(), re.MULTILINE)
+    assert {"new", "test", "help"} <= set(commands)
+    for command in commands:
+        assert f"|`{command}" in page
+        for option in re.findall(r"--\w[\w-]*", output_of(synps("help", command)).decode()):
+            assert f"`{option}" in page
 
 
 def test_missing_manifest(tmp_path):

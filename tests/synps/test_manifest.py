@@ -121,9 +121,6 @@ def test_fault_has_its_code_and_line(tmp_path, tail, code, words):
 @pytest.mark.parametrize(
     "tail",
     [
-        '[dependencies]\nx = { git = "../x.git" }\n',
-        "[capabilities]\n",
-        "[bindings]\n",
         "[[hooks]]\n",
         "[myelin]\n",
         "[tuning.fast]\n",

@@ -54,7 +54,7 @@ void run_clean(const Arguments& arguments, const Installation&, Console& console
 }  // namespace
 
 std::vector<Option> build_options() {
-  return {kProjectOption, kRelease, kExplain, kJobs, kOfflineOption, kWeightMemory};
+  return {kProjectOption, kRelease, kExplain, kJobs, kLockedOption, kOfflineOption, kWeightMemory};
 }
 
 BuildOptions read_build_options(const Arguments& arguments) {
@@ -62,6 +62,7 @@ BuildOptions read_build_options(const Arguments& arguments) {
   options.release = arguments.has(kRelease);
   options.explain = arguments.has(kExplain);
   options.offline = arguments.has(kOfflineOption);
+  options.locked = arguments.has(kLockedOption);
   options.jobs =
       arguments.count(kJobs, std::min(M::available_concurrency(), kMaxDefaultJobs), kMaxJobs);
   options.weight_memory_mib =

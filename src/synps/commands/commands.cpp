@@ -14,10 +14,12 @@ void run_help(const Arguments& arguments, const Installation&, Console&);
 
 std::vector<Command> all_commands() {
   return {
-      build_command(),
-      run_command(),
-      clean_command(),
-      {"help", "Show how to use a command", {}, run_help, "[command]"},
+      new_command(),     init_command(),
+      add_command(),     remove_command(),
+      install_command(), update_command(),
+      graph_command(),   build_command(),
+      run_command(),     test_command(),
+      clean_command(),   {"help", "Show how to use a command", {}, run_help, "[command]"},
   };
 }
 

@@ -15,8 +15,16 @@ namespace Synps {
 /// Does what the `words` after the program's name ask for.
 void carry_out(std::span<const std::string> words, const Installation& installation);
 
+[[nodiscard]] Command new_command();
+[[nodiscard]] Command init_command();
+[[nodiscard]] Command add_command();
+[[nodiscard]] Command remove_command();
+[[nodiscard]] Command install_command();
+[[nodiscard]] Command update_command();
+[[nodiscard]] Command graph_command();
 [[nodiscard]] Command build_command();
 [[nodiscard]] Command run_command();
+[[nodiscard]] Command test_command();
 [[nodiscard]] Command clean_command();
 
 inline constexpr Option kProjectOption{"project", "FILE",

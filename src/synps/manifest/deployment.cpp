@@ -119,7 +119,7 @@ Placed<std::string> read_entrypoint(const Value& document) {
 }  // namespace
 
 Deployment read_deployment(const Value& document, const fs::path& folder) {
-  for (const char* planned : {"bindings", "myelin", "scheduling", "topology", "hooks"}) {
+  for (const char* planned : {"myelin", "scheduling", "topology", "hooks"}) {
     if (const Value* table = document.find(planned)) {
       table->key_place.fail(diagnostic(kNotSupported, "`" + table->key + "`"), "remove it");
     }

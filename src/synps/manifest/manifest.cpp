@@ -1,6 +1,7 @@
 #include "synps/manifest/manifest.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "synps/manifest/facet.hpp"
 #include "synps/manifest/source.hpp"
@@ -10,11 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A name, in any script, that is safe in file names and as the first part of a dotted one.
 const std::string& read_name(const Value& value) {
-  std::string ascii = value.string();
-  std::ranges::replace_if(ascii, [](unsigned char byte) { return byte >= 0x80; }, 'x');
-  if (!is_word(ascii, "-_")) {
+  if (!is_package_name(value.string())) {
     value.reject(message("cannot be `{}`", value.text), "use only letters, digits, `-` and `_`");
   }
   return value.text;
@@ -29,9 +27,14 @@ fs::path layout_folder(const Value& document, std::string_view key, const fs::pa
 }
 
 void read_layout(const Value& document, Manifest& manifest) {
+  manifest.test_folder = manifest.folder / "tests";
   if (const Value* layout = document.find("layout")) {
     layout->check_keys({"sources", "includes", "assets", "tests", "examples"});
     for (const Value& entry : layout->table()) static_cast<void>(entry.string());
+    // A package may be shipped without its tests.
+    if (const Value* tests = layout->find("tests")) {
+      manifest.test_folder = path_in(manifest.folder, expand(*tests));
+    }
   }
   manifest.source_folder = layout_folder(document, "sources", manifest.folder, "src");
   manifest.asset_folder = layout_folder(document, "assets", manifest.folder, "assets");
@@ -39,38 +42,29 @@ void read_layout(const Value& document, Manifest& manifest) {
   if (fs::is_directory(includes)) manifest.include_folders.push_back(includes);
 }
 
-Dependency read_dependency(const Value& entry, const fs::path& folder) {
-  if (!is_word(entry.key, "-_")) {
-    entry.reject("is not a valid alias", "use only ASCII letters, digits and `-_`");
+std::vector<Placed<std::string>> read_capabilities(const Value& table, std::string_view key) {
+  std::vector<Placed<std::string>> names;
+  std::set<std::string> seen;
+  for (const Value& value : table.array_at(key)) {
+    if (seen.insert(value.word("-_.:/")).second) names.push_back({value.text, value.place});
   }
-  Dependency dependency{.alias = entry.key, .place = entry.key_place};
-  if (entry.kind == Value::Kind::String) {
-    dependency.version = entry.string();
-    return dependency;
-  }
-  entry.check_keys({"path", "version"}, {"git", "rev", "subdir"});
-  const Value* path = entry.find("path");
-  const Value* version = entry.find("version");
-  if (path == nullptr && version == nullptr) {
-    entry.place.fail(diagnostic(kNoDependencySource, entry.key));
-  }
-  if (path != nullptr && version != nullptr) {
-    entry.place.fail(diagnostic(kAmbiguousSource, entry.key, "version"),
-                     "keep `path` for a folder, or `version` for a standard package");
-  }
-  if (path != nullptr) dependency.folder = path_in(folder, path->string());
-  if (version != nullptr) dependency.version = version->string();
-  return dependency;
+  return names;
 }
 
 }  // namespace
 
+bool is_package_name(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char byte) { return byte >= 0x80; }, 'x');
+  return is_word(name, "-_");
+}
+
 Manifest read_manifest(const Value& document, const fs::path& folder) {
-  document.check_keys({"package", "layout", "dependencies", "build", "toolchain", "entrypoint",
-                       "packages", "weights", "models", "assets", "policies",
-                       // Refused by `read_deployment`: in a dependency they have no effect anyway.
-                       "bindings", "myelin", "scheduling", "topology", "hooks"},
-                      {"capabilities", "tuning"});
+  document.check_keys(
+      {"package", "layout", "dependencies", "capabilities", "bindings", "build", "toolchain",
+       "entrypoint", "packages", "weights", "models", "assets", "policies",
+       // Refused by `read_deployment`: in a dependency they have no effect anyway.
+       "myelin", "scheduling", "topology", "hooks"},
+      {"tuning"});
   const Value& package = document.require("package");
   package.check_keys({"name", "version", "description", "include_directories", "variables"});
   Manifest manifest{.folder = folder,
@@ -84,7 +78,12 @@ Manifest read_manifest(const Value& document, const fs::path& folder) {
     manifest.include_folders.push_back(read_folder(value, folder));
   }
   for (const Value& entry : document.table_at("dependencies")) {
-    manifest.dependencies.push_back(read_dependency(entry, folder));
+    manifest.dependencies.push_back(read_dependency(entry));
+  }
+  if (const Value* capabilities = document.find("capabilities")) {
+    capabilities->check_keys({"provides", "requires"});
+    manifest.provided_capabilities = read_capabilities(*capabilities, "provides");
+    manifest.required_capabilities = read_capabilities(*capabilities, "requires");
   }
   if (const Value* build = document.find("build")) manifest.facets = read_facets(*build, folder);
   manifest.toolchains = read_toolchains(document.table_at("toolchain"), folder);
@@ -92,9 +91,7 @@ Manifest read_manifest(const Value& document, const fs::path& folder) {
   std::vector<std::string> facet_names;
   facet_names.reserve(manifest.facets.size());
   for (const Facet& facet : manifest.facets) facet_names.push_back(facet.name);
-  for (const Value& declaration : package.table_at("variables")) {
-    manifest.variables.emplace_back(declaration, facet_names);
-  }
+  manifest.variables = read_variables(package.table_at("variables"), facet_names);
   return manifest;
 }
 

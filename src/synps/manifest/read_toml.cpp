@@ -40,8 +40,7 @@ void check_nesting(const File& file) {
   int brackets = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (c == '"' || c == '\'') i = string_end(text, i);
-    if (c == '#') i = std::min(text.find('\n', i), text.size()) - 1;
+    i = token_end(text, i);
     if (c == '.') ++dots;
     if (c == '\n' || c == '=' || c == ',') dots = 0;
     if (c == '[' || c == '{') ++brackets;
@@ -109,13 +108,21 @@ void convert(const toml::node& node, const File& file, int depth, Value& value) 
 
 }  // namespace
 
+std::size_t token_end(std::string_view text, std::size_t start) {
+  if (text[start] == '"' || text[start] == '\'') return string_end(text, start);
+  return text[start] == '#' ? std::min(text.find('\n', start), text.size()) - 1 : start;
+}
+
 Value read_toml(const std::filesystem::path& path, std::string name) {
-  const Mln::MappedFile mapping(path);
-  if (mapping.text().size() > kMaxBytes) {
-    Mln::raise(diagnostic(kManifestTooLarge, mapping.text().size(), kMaxBytes).with_location(name));
+  return parse_toml(Mln::MappedFile(path).text(), std::move(name));
+}
+
+Value parse_toml(std::string_view text, std::string name) {
+  if (text.size() > kMaxBytes) {
+    Mln::raise(diagnostic(kManifestTooLarge, text.size(), kMaxBytes).with_location(name));
   }
   const File file =
-      std::make_shared<const SourceFile>(SourceFile{std::move(name), std::string(mapping.text())});
+      std::make_shared<const SourceFile>(SourceFile{std::move(name), std::string(text)});
   check_nesting(file);
   try {
     Value root;

@@ -9,7 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kHubScheme = "hf://";
 constexpr int kMaxNesting = 64;
 
 /// The offset of the brace that closes the `${` at the start of `text`.
@@ -75,7 +74,7 @@ HubName read_hub_name(const Source& source, SourceKind kind) {
     if (at != std::string::npos) name.revision = parts[1].substr(at + 1);
     for (std::size_t i = 2; i < parts.size(); ++i) name.file += (i == 2 ? "" : "/") + parts[i];
     valid = is_word(parts[0], "-_.") && is_word(parts[1].substr(0, at), "-_.") &&
-            (at == std::string::npos || !name.revision.empty());
+            (at == std::string::npos || is_word(name.revision, "-_.%+"));
     const SourceKind named = name.file.empty() ? SourceKind::Folder : SourceKind::File;
     if (name.file.ends_with(".gguf")) kind = SourceKind::Either;  // It is a whole model too.
     if (valid && (kind == SourceKind::Either || kind == named)) return name;
@@ -93,6 +92,10 @@ bool starts_from_environment(const std::string& written) {
 }
 
 }  // namespace
+
+std::string HubName::snapshot() const {
+  return message("{}{}@{}", kHubScheme, repository, revision.empty() ? "main" : revision);
+}
 
 std::string expand(const Value& value) {
   return expand_text(value.string(), value);

@@ -18,11 +18,16 @@ namespace Synps {
 [[nodiscard]] std::filesystem::path path_in(const std::filesystem::path& folder,
                                             const std::filesystem::path& text);
 
+inline constexpr std::string_view kHubScheme = "hf://";
+
 /// `hf://<repository>[@<revision>][/<file>]`
 struct HubName {
   std::string repository;
   std::string revision;  ///< May be empty.
   std::string file;      ///< May be empty.
+
+  /// `hf://<repository>@<revision>`, the same for all files of that revision.
+  [[nodiscard]] std::string snapshot() const;
 };
 
 /// Where a model, a checkpoint or an asset comes from.

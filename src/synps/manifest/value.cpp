@@ -35,6 +35,37 @@ bool is_word(std::string_view text, std::string_view punctuation) {
   });
 }
 
+std::string toml_string(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string quoted = "\"";
+  for (const unsigned char byte : text) {
+    if (byte == '\n') {
+      quoted += "\\n";
+    } else if (byte < ' ' || byte == 0x7F) {
+      quoted += message("\\u00{}{}", kDigits[byte >> 4], kDigits[byte & 15]);
+    } else {
+      if (byte == '"' || byte == '\\') quoted += '\\';
+      quoted += static_cast<char>(byte);
+    }
+  }
+  return quoted + '"';
+}
+
+std::string Value::canonical() const {
+  if (kind == Kind::String) return toml_string(text);
+  if (kind != Kind::Table && kind != Kind::Array) return text;
+  std::vector<std::string> parts;
+  parts.reserve(members.size());
+  for (const Value& member : members) {
+    parts.push_back((kind == Kind::Table ? toml_string(member.key) + "=" : "") +
+                    member.canonical());
+  }
+  if (kind == Kind::Table) std::ranges::sort(parts);
+  std::string list;
+  for (const std::string& part : parts) list += (list.empty() ? "" : ",") + part;
+  return kind == Kind::Table ? "{" + list + "}" : "[" + list + "]";
+}
+
 std::string Value::path() const {
   if (!owner) return {};
   const std::string last = is_word(key, "-_") ? key : '"' + key + '"';
@@ -97,7 +128,7 @@ const Value* Value::find(std::string_view name) const {
 const Value& Value::require(std::string_view name) const {
   const Value* found = find(name);
   if (found == nullptr) {
-    place.fail(diagnostic(kMissingKey, owner ? "`" + path() + "`" : "the manifest", name));
+    place.fail(diagnostic(kMissingKey, owner ? "`" + path() + "`" : "the file", name));
   }
   return *found;
 }

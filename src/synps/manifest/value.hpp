@@ -31,6 +31,8 @@ struct Value {
   [[nodiscard]] std::string path() const;
   /// Such as "an integer".
   [[nodiscard]] std::string_view description() const;
+  /// As inline TOML with sorted keys, and so the same however the file was laid out.
+  [[nodiscard]] std::string canonical() const;
 
   [[nodiscard]] const std::string& string() const;
   [[nodiscard]] std::int64_t integer() const;
@@ -61,7 +63,15 @@ struct Value {
 /// Whether `text` is one or more ASCII letters, digits and characters of `punctuation`.
 [[nodiscard]] bool is_word(std::string_view text, std::string_view punctuation);
 
+/// `text` as a TOML string, in quotes.
+[[nodiscard]] std::string toml_string(std::string_view text);
+
+/// The offset of the last character of the string or comment that opens at `start` of the TOML
+/// `text`, or `start` if none does.
+[[nodiscard]] std::size_t token_end(std::string_view text, std::size_t start);
+
 /// Reads a TOML file of at most 4 MiB, nested at most 64 deep. Diagnostics call it `name`.
 [[nodiscard]] Value read_toml(const std::filesystem::path& file, std::string name);
+[[nodiscard]] Value parse_toml(std::string_view text, std::string name);
 
 }  // namespace Synps

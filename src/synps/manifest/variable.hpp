@@ -16,11 +16,14 @@ class Variable {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Place& place() const { return place_; }
+  /// The root's setting, else the default.
+  [[nodiscard]] const std::optional<Value>& value() const { return value_; }
   [[nodiscard]] bool lacks_required_value() const { return required_ && !value_; }
 
   /// Replaces the default. Throws if `value` has the wrong type or is out of range.
   void set(const Value& value);
 
+  [[nodiscard]] bool applies_to(const std::string& facet) const;
   /// `MACRO=literal`, if the variable has a value and passes it to the sources of `facet`.
   [[nodiscard]] std::optional<std::string> definition(const std::string& facet) const;
 
@@ -36,5 +39,9 @@ class Variable {
   std::string macro_;
   std::vector<std::string> facets_;
 };
+
+/// Checks the entries of `[package.variables]`, of a package with these facets.
+[[nodiscard]] std::vector<Variable> read_variables(std::span<const Value> declarations,
+                                                   const std::vector<std::string>& facets);
 
 }  // namespace Synps

@@ -6,8 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/atomic_file.hpp"
-#include "base/json.hpp"
-#include "base/process.hpp"
+#include "synps/resolve/hub.hpp"
 #include "synps/steps/request.hpp"
 
 namespace Synps {
@@ -15,9 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
-
-/// Where no terminal shows progress, a line is printed each time this much more has arrived.
-constexpr std::uint64_t kBytesPerLine = 64 << 20;
 
 std::vector<Source*> hub_sources(Deployment& deployment) {
   std::vector<Source*> sources;
@@ -29,7 +25,8 @@ std::vector<Source*> hub_sources(Deployment& deployment) {
   return sources;
 }
 
-Json describe(const std::vector<Source*>& sources, const std::vector<Target>& targets) {
+Json describe(const Project& project, const std::vector<Source*>& sources,
+              const std::vector<Target>& targets) {
   std::set<std::string> extras;
   for (const Target& target : targets) {
     for (const auto& file : target.settings.model_files) extras.insert(file.value);
@@ -37,51 +34,11 @@ Json describe(const std::vector<Source*>& sources, const std::vector<Target>& ta
   Json list = Json::array();
   for (const Source* source : sources) {
     list.push_back({{"repository", source->hub->repository},
-                    {"revision", source->hub->revision},
+                    {"revision", project.commit_of(*source->hub)},
                     {"file", source->hub->file},
                     {"extras", extras}});
   }
   return list;
-}
-
-/// Runs the script, and returns the path of each source.
-std::vector<std::string> download(Context& context, const std::vector<Source*>& sources,
-                                  const fs::path& request_file) {
-  Console& console = context.console;
-  console.status("Fetching", sources[0]->text);
-  Console::Activity activity(console, "download");
-  std::vector<std::string> paths;
-  std::uint64_t shown = 0;
-  const auto on_line = [&](std::string_view line) {
-    const Json event = Mln::parse_json(line, "a report of the download");
-    const std::size_t index = event.at("index");
-    // A progress bar reports once more whenever Python collects it.
-    if (index < paths.size()) return;
-    const Source& source = *sources.at(index);
-    if (event.contains("error")) {
-      source.place.fail(diagnostic(kCannotFetch, source.text, event["error"].get<std::string>()),
-                        event.at("help"));
-    } else if (event.contains("path")) {
-      paths.push_back(event["path"]);
-      shown = 0;
-      if (paths.size() < sources.size()) console.status("Fetching", sources[paths.size()]->text);
-    } else if (const std::uint64_t done = event.at("done"); console.is_terminal()) {
-      activity.progress(done, event.at("total"));
-    } else if (done >= shown + kBytesPerLine) {
-      shown = done;
-      console.status("Downloaded", size_text(done) + " of " + size_text(event.at("total")));
-    }
-  };
-  // -I: nothing in the user's folder or environment replaces a module.
-  const Mln::ProcessResult result = Mln::run_process(
-      {.arguments = {context.installation.python, "-I", context.installation.fetch_script},
-       .input = request_file,
-       .on_line = on_line});
-  if (!result.succeeded()) {
-    console.print(result.output);
-    Mln::raise(kCommandFailed, "download", context.installation.python, result.ending());
-  }
-  return paths;
 }
 
 void fetch(Context& context, const std::vector<Source*>& sources, const Json& described) {
@@ -92,10 +49,9 @@ void fetch(Context& context, const std::vector<Source*>& sources, const Json& de
   }
   const fs::path result_file = step.folder / "result.json";
   step.action = [&] {
-    const fs::path request_file = step.folder / "request.json";
-    Mln::write_file(request_file,
-                    request_text({{"offline", context.options.offline}, {"sources", described}}));
-    const std::vector<std::string> paths = download(context, sources, request_file);
+    const std::vector<std::string> paths = ask_hub(
+        {{"command", "download"}, {"offline", context.options.offline}, {"sources", described}},
+        {sources.begin(), sources.end()}, "Fetching", context.installation, context.console);
     Mln::write_file(result_file, Json(paths).dump());
     // Counting them as outputs repeats the step if they leave the cache.
     step.outputs.assign(paths.begin(), paths.end());
@@ -113,7 +69,7 @@ Scheduler::TaskId schedule_fetch(Context& context, const std::vector<Target>& ta
                                  Deployment& deployment) {
   return context.schedule(Rank::Fetch, {}, [&] {
     const std::vector<Source*> sources = hub_sources(deployment);
-    if (!sources.empty()) fetch(context, sources, describe(sources, targets));
+    if (!sources.empty()) fetch(context, sources, describe(context.project, sources, targets));
   });
 }
 

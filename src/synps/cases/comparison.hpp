@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <mln/dtype.hpp>
+
+namespace Synps {
+
+/// An output that a test case expects.
+struct Expectation {
+  std::string bytes;
+  /// The type of the elements in `bytes`. Without one they are text, and the tolerances apply to
+  /// the numbers written in it.
+  std::optional<Mln::DType> dtype;
+  double absolute_tolerance = 0;
+  double relative_tolerance = 0;
+};
+
+/// The first way in which `output` misses `expected`, in words; empty if it does not.
+[[nodiscard]] std::string difference(std::string_view output, const Expectation& expected);
+
+/// The element at `bytes`, exactly. `dtype` takes whole bytes.
+[[nodiscard]] long double decode_element(const char* bytes, Mln::DType dtype);
+
+/// The part of `text` around `offset`, in quotes.
+[[nodiscard]] std::string quoted_excerpt(std::string_view text, std::size_t offset = 0);
+
+}  // namespace Synps
