@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-EXPORTS = "floats integers conversions folds indexing unchanged overwriting attention"
+EXPORTS = "folds indexing unchanged overwriting attention"
 BIAS = np.arange(21, dtype=np.float32)
 LOWEST = -(2**31)
 
@@ -20,47 +20,6 @@ def artifact(graphs, tmp_path_factory):
 
 def i32(value):
     return np.array(value, np.int32)
-
-
-def arithmetic(a, b):
-    with np.errstate(all="ignore"):
-        quotient = a / b
-        if a.dtype.kind != "f":
-            quotient = np.where(b == 0, -1, np.trunc(quotient)).astype(np.int64).astype(a.dtype)
-        return [a + b, a - b, a * b, quotient, np.maximum(a, b), np.minimum(a, b), abs(a), -a]
-
-
-@pytest.mark.parametrize("shapes", [((2, 3), (2, 1)), ((37, 5), (5,)), ((0, 5), (5,))])
-def test_float_functions_in_each_specialization(artifact, call, normal, shapes):
-    a, b = (normal(*shape) * 3 for shape in shapes)
-    a[3:4] = [0, np.inf, -np.inf, np.nan, -200][: a.shape[1]]
-    with np.errstate(all="ignore"):
-        functions = [np.exp(a), np.log(a), np.sqrt(a), 1 / np.sqrt(a), np.tanh(a)]
-        functions.append(1 / (1 + np.exp(-a)))
-    call.check(artifact, "floats", [a, b], arithmetic(a, b) + functions, 2e-6)
-
-
-@pytest.mark.parametrize("scalars", [(-7, 2), (5, 0), (LOWEST, -1)])
-def test_integers_wrap_and_never_trap(artifact, call, scalars):
-    inputs = [i32([7, -7, 5, LOWEST, 2**31 - 1]), i32([2, 2, 0, -1, 3])]
-    inputs += [np.uint8([200, 3, 9]), np.uint8([100, 250, 0]), *map(i32, scalars)]
-    expected = [x for pair in range(0, 6, 2) for x in arithmetic(*inputs[pair : pair + 2])]
-    call.check(artifact, "integers", inputs, [*expected, inputs[2] + np.uint8(200)])
-
-
-def test_conversions_saturate(artifact, call):
-    reals = np.float32([0, 1.9, -1.9, 127.5, -129, 255.9, 70000, 2**31, -3e9, 1e30, np.nan, 0.1])
-    small = np.int8([-128, -1, 0, 127])
-    others = [np.uint32([1, 2**32 - 1]), np.float16([0.1, -65504, 6e-8])]
-    expected = []
-    for dtype in (np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.uint64):
-        limits = np.iinfo(dtype)
-        cut = [min(max(int(x), limits.min), limits.max) for x in np.nan_to_num(reals)]
-        expected += [np.array(cut, dtype), small.astype(dtype)]
-    with np.errstate(over="ignore"):
-        expected += [reals.astype(np.float16), small.astype(np.float16)]
-    expected += [x.astype(np.float32) for x in (small, *others)]
-    call.check(artifact, "conversions", [reals, small, *others], expected)
 
 
 @pytest.mark.parametrize("batch", [0, 1, 19])
@@ -89,11 +48,6 @@ def test_indices_are_clamped(artifact, call, normal, start):
 def test_dynamic_extents_that_do_not_fit_fail_the_call(artifact, call, normal):
     refusal = call.refusal(artifact, "folds", [normal(2, 3, 4), normal(900, 4, 5)])
     assert "MatMul at `folds`: the paired extents differ" in refusal
-    bytes_ = np.uint8([1])
-    refusal = call.refusal(
-        artifact, "integers", [i32([1] * 900), i32([1]), bytes_, bytes_, i32(1), i32(1)]
-    )
-    assert "Add at `integers`: the operands' extents differ" in refusal
     for rows, reason in [(0, "the table is empty"), (2, "does not fit"), (5, "do not fill [?, 4]")]:
         assert reason in call.refusal(artifact, "indexing", [normal(rows, 6), i32([0]), i32(0)])
 

@@ -1,6 +1,7 @@
 // The operations with a body.
 
 #include "compiler/lowering/elementwise.hpp"
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 
@@ -45,9 +46,8 @@ class ScalarBody {
   Ssa look_up(const Sdk::Operation& gather) {
     const TensorValue table = function_->tensor(gather.operands()[0]);
     const Extent& entries = table.type.extents[0];
-    function_->check(gather,
-                     (Expr(function_->block(), entries.index(function_->block())) > 0).ssa(),
-                     "the table is empty");
+    OperationState state(*function_, gather);
+    state.require_order({1, state.index(entries)}, "the table is empty");
     const Sdk::Tensor& index = gather.operands()[1];
     const Ssa last = (Expr(*block_, entries.index(*block_)) - 1).ssa();
     const Ssa place = clamped_index(*block_, scalar(index, dtype_of(index)), dtype_of(index), last);
@@ -78,12 +78,10 @@ void lower(FunctionState& function, const Loop& operation) {
     if (step->kind() == "CachedAttention") refuse(*step, "a cache cannot be updated in a Loop");
     lower_operation(inner, *step);
   }
-  const TensorValue next = inner.tensor(body.result, type.dtype);
-  for (std::size_t axis = 0; axis < type.extents.size(); ++axis) {
-    inner.check_equal(operation, type.extents[axis], next.type.extents[axis],
-                      "the body changes the value's shape");
-  }
-  block.statement("scf.yield {} : {}", reshape(block, next, type.extents).ssa, type);
+  const TensorValue next = OperationState(inner, operation)
+                               .require_extents(inner.tensor(body.result, type.dtype), type.extents,
+                                                "the body changes the value's shape");
+  block.statement("scf.yield {} : {}", next.ssa, type);
 
   Block& outer = function.block();
   const std::vector<Ssa> range{outer.integer(0), outer.integer(operation.count), outer.integer(1)};

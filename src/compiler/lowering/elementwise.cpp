@@ -1,5 +1,6 @@
 #include "compiler/lowering/elementwise.hpp"
 
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -85,31 +86,21 @@ TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation
                                    std::vector<LoopOperand> operands, DType dtype,
                                    const LoopBody& body) {
   const Sdk::Shape& shape = operation.results()[0].shape;
-  std::vector<Extent> extents(shape.begin(), shape.end());
-  const auto is_unknown = [](const Extent& extent) { return extent == Sdk::Tensor::Dynamic; };
+  Extents extents(shape.begin(), shape.end());
   for (const LoopOperand& operand : operands) {
     for (std::size_t axis = 0; axis < operand.loops.size(); ++axis) {
       const Extent& own = operand.value.type.extents[axis];
       Extent& extent = extents[operand.loops[axis]];
-      if (is_unknown(extent) && own.is_dynamic()) extent = own;
+      if (extent == Sdk::Tensor::Dynamic && own.size != 1) extent = own.index(function.block());
     }
   }
-
+  OperationState state(function, operation);
   for (LoopOperand& operand : operands) {
-    std::vector<Extent> kept;
-    std::vector<std::int64_t> loops;
-    for (std::size_t axis = 0; axis < operand.loops.size(); ++axis) {
-      const Extent& own = operand.value.type.extents[axis];
-      Extent& extent = extents[operand.loops[axis]];
-      if (own.size == 1 && extent.size != 1) continue;
-      if (is_unknown(extent)) extent = own.index(function.block());
-      function.check_equal(operation, extent, own, "the operands' extents differ");
-      // A reshape from one dynamic extent to an equal one would only keep IREE from fusing.
-      kept.push_back(own.is_dynamic() && extent.is_dynamic() ? own : extent);
-      loops.push_back(operand.loops[axis]);
-    }
-    operand = {reshape(function.block(), operand.value, kept), loops};
+    operand =
+        state.repeating(operand.value, operand.loops, extents, "the operands' extents differ");
   }
+  const auto is_whole = [&](const LoopOperand& x) { return x.loops.size() == extents.size(); };
+  if (std::ranges::none_of(operands, is_whole)) state.require_size(extents);
   return loop_nest(function.block(), operands, {extents, dtype}, body);
 }
 

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "base/checked.hpp"
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "compiler/mlir/elementary.hpp"
@@ -17,27 +18,14 @@ using namespace Mlir;
 using namespace Sdk::Functional;
 using Words = std::vector<Expr>;
 
-std::vector<Extent> extents_of(FunctionState& function, const Generator& operation) {
-  std::vector<Extent> extents(operation.shape.begin(), operation.shape.end());
-  if (Sdk::is_static(operation.shape)) return extents;
-  // Far above any memory, and low enough that no size in bytes overflows.
-  constexpr std::int64_t kMostElements = std::int64_t{1} << 48;
-  Block& block = function.block();
-  const TensorValue given = function.tensor(operation.operands().back());
-  Expr room(block, block.integer(kMostElements, "i64"));
-  for (std::int64_t axis = 0; axis < std::ssize(extents); ++axis) {
-    const Ssa element = element_at(block, given, {block.integer(axis)});
-    const Expr extent(block, convert(block, element, given.type.dtype, DType::Int64));
-    function.check(operation, (extent <= room).ssa(), "an extent is negative or too large");
-    room = room / extent.apply("arith.maxui", 1);
-    if (extents[axis].is_dynamic()) {
-      extents[axis] = extent.cast("arith.index_cast", "index").ssa();
-    } else {
-      function.check(operation, extent.equals(extents[axis].size).ssa(),
-                     message("the extents do not fit {}", operation.shape));
-    }
+Extents extents_of(FunctionState& function, const Generator& operation) {
+  if (Sdk::is_static(operation.shape)) return {operation.shape.begin(), operation.shape.end()};
+  OperationState state(function, operation);
+  Extents extents;
+  for (const Index& given : state.integers(operation.operands().size() - 1)) {
+    extents.push_back(given.extent());
   }
-  return extents;
+  return state.result_extents(extents);
 }
 
 Expr low_word(const Expr& x) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lowering/boundary.hpp"
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/lowering/trace.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -46,6 +47,10 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
       function.define_integer(*input.def, argument);
     } else {
       function.define(*input.def, import_input(block, argument, input.shape, dtype_of(input)));
+      // An empty Buffer can have any other extents, and a result may keep just those.
+      if (std::ranges::count_if(input.shape, [](std::int64_t size) { return size <= 0; }) > 1) {
+        OperationState(function, *input.def).require_size(function.tensor(input).type.extents);
+      }
     }
   }
   return declarations;

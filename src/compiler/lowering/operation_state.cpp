@@ -120,7 +120,9 @@ LoopOperand OperationState::repeating(const TensorValue& x, const std::vector<st
     const Extent& wanted = extents[axes[axis]];
     if (x.type.extents[axis].size == 1 && wanted.size != 1) continue;
     require_equal(x.type.extents[axis], wanted, reason);
-    kept.push_back(wanted);
+    // A reshape from one dynamic extent to an equal one would only keep IREE from fusing.
+    const bool both_dynamic = wanted.is_dynamic() && x.type.extents[axis].is_dynamic();
+    kept.push_back(both_dynamic ? x.type.extents[axis] : wanted);
     loops.push_back(axes[axis]);
   }
   return {reshape(block(), x, kept), loops};

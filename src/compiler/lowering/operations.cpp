@@ -33,7 +33,8 @@ void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
   if (is_any<Input, Const, Literal>(operation)) return;
   function.block().locate(operation.path());
   if (!lower_as_any<Convert, Elementwise, BitcastConvert, OptimizationBarrier, Counting, Rng,
-                    RngBitGenerator, AxisReduction, BatchNorm, Loop, Map>(function, operation) &&
+                    RngBitGenerator, AxisReduction, BatchNorm, Sort, Loop, Map>(function,
+                                                                                operation) &&
       !lower_structural(function, operation)) {
     refuse(operation, "it is not one of the SDK's operations");
   }

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -76,11 +77,8 @@ class Batch {
   /// The operand `index`, which must have these extents.
   [[nodiscard]] TensorValue operand(std::size_t index, const std::vector<Extent>& extents) const {
     const TensorValue given = function_->tensor(operation_->operands()[index], DType::Float32);
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      function_->check_equal(*operation_, extents[axis], given.type.extents[axis],
-                             "the operands' extents differ");
-    }
-    return reshape(function_->block(), given, extents);
+    return OperationState(*function_, *operation_)
+        .require_extents(given, extents, "the operands' extents differ");
   }
 
   /// The result is shaped as the first of `operands`.

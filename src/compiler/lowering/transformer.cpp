@@ -1,4 +1,4 @@
-// The operations that are kernel primitives as a whole.
+// The operations that are kernel primitives as a whole. Those take and give f32.
 
 #include <bit>
 
@@ -21,14 +21,13 @@ Extent position_of(FunctionState& function, const Sdk::Tensor& position) {
 }  // namespace
 
 void lower(FunctionState& function, const Sdk::Functional::RmsNorm& operation) {
-  const DType dtype = function.compute_dtype(operation);
-  const TensorValue x = function.tensor(operation.operands()[0]);
+  const TensorValue x = function.tensor(operation.operands()[0], DType::Float32);
   const std::span<const Extent> extents = x.type.extents;
   const std::int64_t width = extents.back().size;
   function.define(
       operation,
       function.call({.name = "mln_rms_norm_f32",
-                     .inputs = {x, function.tensor(operation.operands()[1], dtype)},
+                     .inputs = {x, function.tensor(operation.operands()[1], DType::Float32)},
                      .output = x.type,
                      .rows = product(function.block(), extents.first(extents.size() - 1)),
                      .scalars = {width, float_bits(operation.epsilon)},
@@ -36,7 +35,7 @@ void lower(FunctionState& function, const Sdk::Functional::RmsNorm& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::Rotary& operation) {
-  const TensorValue x = function.tensor(operation.operands()[0], function.compute_dtype(operation));
+  const TensorValue x = function.tensor(operation.operands()[0], DType::Float32);
   const Extent rows = x.type.extents[0];
   const std::int64_t heads = x.type.extents[1].size;
   const std::int64_t pairs = std::ssize(operation.frequencies);
@@ -57,11 +56,10 @@ void lower(FunctionState& function, const Sdk::Functional::Rotary& operation) {
 }
 
 void lower(FunctionState& function, const Sdk::Functional::CachedAttention& operation) {
-  const DType dtype = function.compute_dtype(operation);
   const std::vector<Sdk::Tensor>& operands = operation.operands();
-  const TensorValue queries = function.tensor(operands[0]);
-  const TensorValue keys = function.tensor(operands[1], dtype);
-  const TensorValue values = function.tensor(operands[2], dtype);
+  const TensorValue queries = function.tensor(operands[0], DType::Float32);
+  const TensorValue keys = function.tensor(operands[1], DType::Float32);
+  const TensorValue values = function.tensor(operands[2], DType::Float32);
   TensorValue cache = function.tensor(operands[3]);
   const Extent position = position_of(function, operands[4]);
 

@@ -114,7 +114,7 @@ Tensors broadcasting(Operations& ops, Inputs x) {
           ops.insert<Clamp>(row, x[0], constant(ops, 0.5)),
           ops.insert<Subtract>(sum, constant(ops, 1024)),
           ops.insert<Less>(constant(ops, -1), ops.insert<ReduceMax>(x[2], Shape{0})),
-          ops.insert<BitwiseXor>(x[2], large)};
+          ops.insert<BitwiseXor>(ops.insert<Broadcast>(large, x[2].shape, Shape{}, x[2]), x[2])};
 }
 
 Tensors broadcasting_inputs(std::int64_t rows) {

@@ -1,78 +1,13 @@
 // The graphs of the Compiler's tests. Each has many results, because each costs one IREE run.
 
-#include <functional>
-
-#include <mln/sdk/functional.hpp>
 #include <mln/sdk/nn/linear.hpp>
 #include <syn/build.hpp>
-#include <syn/package.hpp>
+
+#include "graph.hpp"
 
 namespace {
 
-using namespace Mln::Sdk;
-using namespace Mln::Sdk::Functional;
-using enum Mln::DType;
-using Tensors = std::vector<Tensor>;
-using Inputs = std::span<const Tensor>;
-using Aliases = std::vector<std::pair<std::size_t, std::size_t>>;
-
-constexpr std::int64_t kAny = Tensor::Dynamic;
-
-struct Graph : Module {
-  using Body = std::function<Tensors(Operations&, Inputs)>;
-
-  Graph(std::string graph_name, std::vector<Tensors> forms, Body body, Aliases pairs = {})
-      : forms_(std::move(forms)), body_(std::move(body)), pairs_(std::move(pairs)) {
-    name = std::move(graph_name);
-  }
-  Tensors graph(Inputs x) override { return body_(operations, x); }
-  [[nodiscard]] std::vector<Tensors> specializations() const override { return forms_; }
-  [[nodiscard]] Aliases aliases() const override { return pairs_; }
-
- private:
-  std::vector<Tensors> forms_;
-  Body body_;
-  Aliases pairs_;
-};
-
-template <typename... Ops, typename... Args>
-Tensors each(Operations& ops, const Args&... operands) {
-  return {ops.insert<Ops>(operands...)...};
-}
-
-void append(Tensors& results, const Tensors& more) {
-  results.insert(results.end(), more.begin(), more.end());
-}
-
-Tensors arithmetic(Operations& ops, const Tensor& a, const Tensor& b) {
-  Tensors results = each<Add, Subtract, Multiply, Divide, Maximum, Minimum>(ops, a, b);
-  append(results, each<Abs, Negate>(ops, a));
-  return results;
-}
-
-Tensors floats(Operations& ops, Inputs x) {
-  Tensors results = arithmetic(ops, x[0], x[1]);
-  append(results, each<Exp, Log, Sqrt, Rsqrt, Tanh, Logistic>(ops, x[0]));
-  return results;
-}
-
-Tensors integers(Operations& ops, Inputs x) {
-  Tensors results = arithmetic(ops, x[0], x[1]);
-  append(results, arithmetic(ops, x[2], x[3]));
-  append(results, arithmetic(ops, x[4], x[5]));
-  results.push_back(ops.insert<Add>(x[2], ops.insert<Const>(Weight{{}, {}, 200.0})));
-  return results;
-}
-
-Tensors conversions(Operations& ops, Inputs x) {
-  Tensors results;
-  for (const Mln::DType dtype : {Int8, UInt8, Int16, Int32, UInt32, Int64, UInt64, Float16}) {
-    results.push_back(ops.insert<Convert>(x[0], dtype));
-    results.push_back(ops.insert<Convert>(x[1], dtype));
-  }
-  for (const Tensor& y : x.subspan(1)) results.push_back(ops.insert<Convert>(y, Float32));
-  return results;
-}
+using namespace Testing;
 
 Tensors folds(Operations& ops, Inputs x) {
   return {
@@ -142,22 +77,6 @@ struct Weighted : Module {
 
 }  // namespace
 
-PUBLISH(floats,
-        Graph("floats",
-              {{{{2, 3}, Float32}, {{2, 1}, Float32}}, {{{kAny, 5}, Float32}, {{5}, Float32}}},
-              floats));
-PUBLISH(integers, Graph("integers",
-                        {{{{kAny}, Int32},
-                          {{kAny}, Int32},
-                          {{kAny}, UInt8},
-                          {{kAny}, UInt8},
-                          {{}, Int32},
-                          {{}, Int32}}},
-                        integers));
-PUBLISH(conversions,
-        Graph("conversions",
-              {{{{kAny}, Float32}, {{kAny}, Int8}, {{kAny}, UInt32}, {{kAny}, Float16}}},
-              conversions));
 PUBLISH(folds, Graph("folds", {{{{kAny, 3, 4}, Float32}, {{kAny, 4, 5}, Float32}}}, folds));
 PUBLISH(indexing,
         Graph("indexing", {{{{kAny, 6}, Float32}, {{kAny}, Int32}, {{}, Int32}}}, indexing));
@@ -170,8 +89,8 @@ PUBLISH(weighted, Weighted{});
 // The Compiler refuses these.
 PUBLISH(unaliased_cache, Graph("net", {attention_inputs()}, attention));
 PUBLISH(misshapen_alias, Graph("net", {attention_inputs()}, attention, {{0, 4}}));
-PUBLISH(unspecialized, Graph("net", {}, floats));
-PUBLISH(unnamed, Graph("", {}, floats));
+PUBLISH(unspecialized, Graph("net", {}, folds));
+PUBLISH(unnamed, Graph("", {}, folds));
 PUBLISH(crashing, Graph("net", {Tensors{}}, [](Operations&, Inputs) -> Tensors { std::abort(); }));
 PUBLISH(escaping, Graph("net", {Tensors{}}, [](Operations&, Inputs) -> Tensors {
           (void)Syn::Build::file("net", "../secret");
