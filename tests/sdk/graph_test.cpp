@@ -39,8 +39,8 @@ TEST_F(Graph, ARefusalNamesTheOperationItsOperandsAndThePath) {
   auto* layer = net.modules.insert<Nn::Linear>("up", Weight{{}, {8, 4}});
   EXPECT_THAT(
       [&] { layer->forward(input({-1, 5})); },
-      Raises("E1001", "DotGeneral(f32[?, 5], [8, 4]): the contracted extents differ\n --> net.up"));
-  EXPECT_THAT([&] { layer->forward(input({})); }, Raises("E1001", "out of range"));
+      Raises("E1001", "Linear(f32[?, 5], [8, 4]): the input's last extent must be 4\n --> net.up"));
+  EXPECT_THAT([&] { layer->forward(input({})); }, Raises("E1001", "last extent"));
   EXPECT_THAT([&] { layer->forward(Tensor({4})); }, Raises("E1001", "not an input"));
 }
 

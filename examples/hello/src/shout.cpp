@@ -4,12 +4,11 @@
 #include <span>
 #include <vector>
 
-#include <mln/sdk/functional.hpp>
+#include <mln/sdk/math.hpp>
 #include <mln/sdk/module.hpp>
 #include <syn/package.hpp>
 
 using namespace Mln::Sdk;
-using namespace Mln::Sdk::Functional;
 using Mln::DType;
 
 struct Shout : Module {
@@ -21,21 +20,8 @@ struct Shout : Module {
   }
 
   std::vector<Tensor> graph(std::span<const Tensor> inputs) override {
-    const Tensor text = operations.insert<Convert>(inputs[0], DType::Float32);
-    const Tensor is_small = operations.insert<Subtract>(above(text, 'a' - 1), above(text, 'z'));
-    const Tensor shift = operations.insert<Multiply>(is_small, constant('a' - 'A'));
-    return {operations.insert<Convert>(operations.insert<Subtract>(text, shift), DType::UInt8)};
-  }
-
-  // 1 where the whole number `x` is above `limit`, and 0 elsewhere.
-  Tensor above(const Tensor& x, double limit) {
-    const Tensor excess = operations.insert<Subtract>(x, constant(limit));
-    return operations.insert<Minimum>(operations.insert<Maximum>(excess, constant(0)), constant(1));
-  }
-
-  // A weight with a value needs no checkpoint.
-  Tensor constant(double value) {
-    return operations.insert<Const>(Weight{.shape = {1}, .value = value});
+    const Tensor& text = inputs[0];
+    return {where((text >= 'a') & (text <= 'z'), text - ('a' - 'A'), text)};
   }
 };
 

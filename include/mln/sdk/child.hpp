@@ -50,6 +50,7 @@ void apply_hooks(M& child, Result& result, std::span<const Tensor> inputs) {
 
 template <typename M, typename... Args>
 auto call(M& child, Source where, Args&&... arguments) {
+  where = Scope::line_for(where);
   std::vector<Tensor> inputs;
   (collect_tensors(inputs, arguments), ...);
   const auto run = [&] {

@@ -6,6 +6,7 @@
 #include <mln/sdk/scope.hpp>
 
 #include "base/checked.hpp"
+#include "sdk/graph/refusal.hpp"
 
 namespace Mln::Sdk {
 namespace {
@@ -14,6 +15,20 @@ constexpr Error kRefused{1001, "{}({}): {}"};
 constexpr std::size_t kMaxRank = 16;
 
 }  // namespace
+
+std::string place_of(std::string_view path, Source where) {
+  return message("{}, at {}:{}", path, where.file, where.line);
+}
+
+void refuse_operands(std::string_view name, std::span<const Tensor> operands,
+                     std::string_view reason, const std::string& place) {
+  std::string types;
+  for (const Tensor& operand : operands) {
+    if (!types.empty()) types += ", ";
+    types += message("{}{}", operand.dtype ? dtype_name(*operand.dtype) : "", operand.shape);
+  }
+  raise(diagnostic(kRefused, name, types, reason).with_location(place));
+}
 
 std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operation, std::string path,
                                       Source where) {
@@ -41,16 +56,11 @@ std::vector<Tensor> Operation::define(const std::shared_ptr<Operation>& operatio
 }
 
 void Operation::refuse(const std::string& reason) const {
-  std::string types;
-  for (const Tensor& operand : operands_) {
-    if (!types.empty()) types += ", ";
-    types += message("{}{}", operand.dtype ? dtype_name(*operand.dtype) : "", operand.shape);
-  }
-  raise(diagnostic(kRefused, kind_, types, reason).with_location(place()));
+  refuse_operands(kind_, operands_, reason, place());
 }
 
 std::string Operation::place() const {
-  return message("{}, at {}:{}", path_, source_.file, source_.line);
+  return place_of(path_, source_);
 }
 
 std::string Operations::path() const {

@@ -4,10 +4,10 @@
 
 namespace Mln::Sdk::Nn {
 
-/// `x * logistic(x)`.
+/// `x * sigmoid(x)`.
 class SiLU : public Module {
  public:
-  Tensor forward(const Tensor& x);
+  Tensor forward(const Tensor& x, Source at = {});
 };
 
 }  // namespace Mln::Sdk::Nn

@@ -5,9 +5,9 @@
 #include <string>
 
 #include <llama/sizes.hpp>
-#include <mln/sdk/functional.hpp>
-#include <mln/sdk/nn/linear.hpp>
-#include <mln/sdk/nn/silu.hpp>
+#include <mln/sdk/functional/transformer.hpp>
+#include <mln/sdk/math.hpp>
+#include <mln/sdk/nn.hpp>
 #include <syn/build.hpp>
 #include <syn/package.hpp>
 
@@ -18,8 +18,10 @@ namespace Llama {
 namespace {
 
 using namespace Mln::Sdk;
-using namespace Mln::Sdk::Functional;
+using Functional::CachedAttention;
 using Mln::DType;
+using Nn::Linear;
+using Nn::RMSNorm;
 
 constexpr Mln::Error kBadCache{"llama", 4010,
                                "`cache` is \"{}\", not \"auto\", \"f32\" or \"f16\""};
@@ -30,120 +32,68 @@ struct Step {
   Tensor cache;
 };
 
-// Each constructor takes `key`, the prefix of its weights in a Transformers checkpoint.
-
-Nn::Linear* add_linear(Module& parent, const std::string& key, const std::string& name,
-                       std::int64_t outputs, std::int64_t inputs, bool has_bias) {
-  return parent.modules.insert<Nn::Linear>(
-      name, Weight{key + name + ".weight", {outputs, inputs}},
-      has_bias ? Weight{key + name + ".bias", {outputs}} : Weight{});
-}
-
-class Norm : public Module {
- public:
-  Norm(const std::string& key, const Config& config) : epsilon_(config.norm_epsilon) {
-    parameters.insert("weight", {key + "weight", {config.width}});
-  }
-
-  Tensor forward(const Tensor& x) {
-    return operations.insert<RmsNorm>(x, parameters.at("weight"), epsilon_);
-  }
-
- private:
-  double epsilon_;
-};
-
-class Embedding : public Module {
- public:
-  explicit Embedding(const Weight& table) { parameters.insert("weight", table); }
-
-  Tensor forward(const Tensor& tokens) {
-    return operations.insert<Gather>(parameters.at("weight"), tokens, 0);
-  }
-};
-
 class SelfAttention : public Module {
  public:
-  SelfAttention(const std::string& key, const Config& config, std::int64_t layer)
-      : config_(config), layer_(layer) {
-    const std::int64_t inner = config.heads * config.head_size;
-    const std::int64_t kv_inner = config.kv_heads * config.head_size;
-    add_linear(*this, key, "q_proj", inner, config.width, config.attention_bias);
-    add_linear(*this, key, "k_proj", kv_inner, config.width, config.attention_bias);
-    add_linear(*this, key, "v_proj", kv_inner, config.width, config.attention_bias);
-    add_linear(*this, key, "o_proj", config.width, inner, config.attention_bias);
+  SelfAttention(const Config& config, std::int64_t layer) : size_(config.head_size), layer_(layer) {
+    const bool bias = config.attention_bias;
+    q_proj_ = modules.insert<Linear>("q_proj", config.width, config.heads * size_, bias);
+    k_proj_ = modules.insert<Linear>("k_proj", config.width, config.kv_heads * size_, bias);
+    v_proj_ = modules.insert<Linear>("v_proj", config.width, config.kv_heads * size_, bias);
+    o_proj_ = modules.insert<Linear>("o_proj", config.heads * size_, config.width, bias);
+    rotary_ = modules.insert<Nn::RotaryEmbedding>("rotary_emb", config.frequencies);
   }
 
   Tensor forward(const Tensor& x, Step& step) {
-    const auto project = [&](std::string_view projection, std::int64_t heads) {
-      return operations.insert<Reshape>(modules.forward<Nn::Linear>(projection, x),
-                                        Shape{Tensor::Dynamic, heads, config_.head_size});
-    };
-    const auto rotate = [&](const Tensor& heads) {
-      return operations.insert<Rotary>(heads, step.position, config_.frequencies);
-    };
+    const Tensor q = rotary_(unflatten(q_proj_(x), -1, {-1, size_}), step.position);
+    const Tensor k = rotary_(unflatten(k_proj_(x), -1, {-1, size_}), step.position);
+    const Tensor v = unflatten(v_proj_(x), -1, {-1, size_});
     const std::vector<Tensor> attended = operations.insert_many<CachedAttention>(
-        rotate(project("q_proj", config_.heads)), rotate(project("k_proj", config_.kv_heads)),
-        project("v_proj", config_.kv_heads), step.cache, step.position, layer_,
-        1 / std::sqrt(static_cast<double>(config_.head_size)));
+        q, k, v, step.cache, step.position, layer_, 1 / std::sqrt(size_));
     step.cache = attended[1];
-    const Shape merged{Tensor::Dynamic, config_.heads * config_.head_size};
-    return modules.forward<Nn::Linear>("o_proj", operations.insert<Reshape>(attended[0], merged));
+    return o_proj_(flatten(attended[0], -2));
   }
 
  private:
-  const Config& config_;
+  std::int64_t size_;
   std::int64_t layer_;
+  Child<Linear> q_proj_, k_proj_, v_proj_, o_proj_;
+  Child<Nn::RotaryEmbedding> rotary_;
 };
 
 class Mlp : public Module {
  public:
-  Mlp(const std::string& key, const Config& config) {
-    add_linear(*this, key, "gate_proj", config.mlp_width, config.width, config.mlp_bias);
-    add_linear(*this, key, "up_proj", config.mlp_width, config.width, config.mlp_bias);
-    add_linear(*this, key, "down_proj", config.width, config.mlp_width, config.mlp_bias);
-    modules.insert<Nn::SiLU>("act_fn");
+  explicit Mlp(const Config& config) {
+    const bool bias = config.mlp_bias;
+    gate_proj_ = modules.insert<Linear>("gate_proj", config.width, config.mlp_width, bias);
+    up_proj_ = modules.insert<Linear>("up_proj", config.width, config.mlp_width, bias);
+    down_proj_ = modules.insert<Linear>("down_proj", config.mlp_width, config.width, bias);
   }
 
-  Tensor forward(const Tensor& x) {
-    const Tensor gate =
-        modules.forward<Nn::SiLU>("act_fn", modules.forward<Nn::Linear>("gate_proj", x));
-    const Tensor up = modules.forward<Nn::Linear>("up_proj", x);
-    return modules.forward<Nn::Linear>("down_proj", operations.insert<Multiply>(gate, up));
-  }
+  Tensor forward(const Tensor& x) { return down_proj_(silu(gate_proj_(x)) * up_proj_(x)); }
+
+ private:
+  Child<Linear> gate_proj_, up_proj_, down_proj_;
 };
 
 class Layer : public Module {
  public:
-  Layer(const std::string& key, const Config& config, std::int64_t layer) {
-    modules.insert<Norm>("input_layernorm", key + "input_layernorm.", config);
-    modules.insert<SelfAttention>("self_attn", key + "self_attn.", config, layer);
-    modules.insert<Norm>("post_attention_layernorm", key + "post_attention_layernorm.", config);
-    modules.insert<Mlp>("mlp", key + "mlp.", config);
-  }
-
-  Tensor forward(const Tensor& input, Step& step) {
-    Tensor normed = modules.forward<Norm>("input_layernorm", input);
-    const Tensor x =
-        operations.insert<Add>(input, modules.forward<SelfAttention>("self_attn", normed, step));
-    normed = modules.forward<Norm>("post_attention_layernorm", x);
-    return operations.insert<Add>(x, modules.forward<Mlp>("mlp", normed));
-  }
-};
-
-class Layers : public Module {
- public:
-  Layers(const std::string& key, const Config& config) {
-    for (std::int64_t layer = 0; layer < config.layers; ++layer) {
-      const std::string number = std::to_string(layer);
-      modules.insert<Layer>(number, key + number + ".", config, layer);
-    }
+  Layer(const Config& config, std::int64_t layer) {
+    const double epsilon = config.norm_epsilon;
+    attention_norm_ = modules.insert<RMSNorm>("input_layernorm", config.width, epsilon);
+    attention_ = modules.insert<SelfAttention>("self_attn", config, layer);
+    mlp_norm_ = modules.insert<RMSNorm>("post_attention_layernorm", config.width, epsilon);
+    mlp_ = modules.insert<Mlp>("mlp", config);
   }
 
   Tensor forward(Tensor x, Step& step) {
-    for (const auto& [number, layer] : modules) x = modules.forward<Layer>(number, x, step);
-    return x;
+    x += attention_(attention_norm_(x), step);
+    return x + mlp_(mlp_norm_(x));
   }
+
+ private:
+  Child<RMSNorm> attention_norm_, mlp_norm_;
+  Child<SelfAttention> attention_;
+  Child<Mlp> mlp_;
 };
 
 /// An f16 cache halves what a long context reads, and is finer than quantized weights are.
@@ -161,25 +111,27 @@ DType cache_dtype(std::string_view graph) {
 
 class Model : public Module {
  public:
-  Model() : config_(read_config("llama")) {
+  Model() {
     name = "llama";
-    const std::string embedding_key = "model.embed_tokens.weight";
-    Weight table{embedding_key, {config_.vocabulary, config_.width}};
+    checkpoint_prefix = "model";
+    const Config config = read_config(name);
+    Weight table{"model.embed_tokens.weight", {config.vocabulary, config.width}};
     Weight head{"lm_head.weight", table.shape};
-    if (config_.tied_embeddings) {
+    if (config.tied_embeddings) {
       table.alternatives = {head.name};
       head = table;
     }
-    modules.insert<Embedding>("embed_tokens", table);
-    modules.insert<Layers>("layers", "model.layers.", config_);
-    modules.insert<Norm>("norm", "model.norm.", config_);
-    modules.insert<Nn::Linear>("lm_head", head);
+    embed_tokens_ = modules.insert<Nn::Embedding>("embed_tokens", table);
+    layers_ = modules.insert<Nn::List<Layer>>("layers");
+    for (std::int64_t layer = 0; layer < config.layers; ++layer) layers_->append(config, layer);
+    norm_ = modules.insert<RMSNorm>("norm", config.width, config.norm_epsilon);
+    lm_head_ = modules.insert<Linear>("lm_head", head);
 
-    const auto context = std::min<std::int64_t>(LLAMA_CONTEXT, config_.max_positions);
-    cache_ = CachedAttention::cache_type(config_.layers, config_.kv_heads, context,
-                                         config_.head_size, cache_dtype(name));
+    const auto context = std::min<std::int64_t>(LLAMA_CONTEXT, config.max_positions);
+    cache_ = CachedAttention::cache_type(config.layers, config.kv_heads, context,
+                                         config.head_size, cache_dtype(name));
     Sizes sizes{Mln::bit_width(*cache_.dtype) / 8, static_cast<std::uint32_t>(context),
-                static_cast<std::uint32_t>(config_.vocabulary)};
+                static_cast<std::uint32_t>(config.vocabulary)};
     for (const std::int64_t extent : cache_.shape) sizes.cache_bytes *= extent;
     Syn::Build::asset(name + "/sizes", std::as_bytes(std::span(&sizes, 1)));
     pack_text_settings(name);
@@ -194,24 +146,16 @@ class Model : public Module {
   }
 
   std::vector<Tensor> graph(std::span<const Tensor> inputs) override {
-    const Tensor& tokens = inputs[0];
     Step step{inputs[1], inputs[2]};
-    Tensor x = modules.forward<Embedding>("embed_tokens", tokens);
-    x = modules.forward<Layers>("layers", x, step);
-
-    const Tensor last =
-        operations.insert<Subtract>(operations.insert<GetDimensionSize>(tokens, 0), integer(1));
-    x = operations.insert<DynamicSlice>(x, std::vector{last, integer(0)}, Shape{1, config_.width});
-    x = modules.forward<Norm>("norm", operations.insert<Reshape>(x, Shape{config_.width}));
-    return {modules.forward<Nn::Linear>("lm_head", x), step.cache};
+    const Tensor x = layers_(embed_tokens_(inputs[0]), step);
+    return {lm_head_(norm_(select(x, 0, -1))), step.cache};
   }
 
  private:
-  Tensor integer(double value) {
-    return operations.insert<Const>(Weight{{}, {}, value}, false, DType::Int32);
-  }
-
-  Config config_;
+  Child<Nn::Embedding> embed_tokens_;
+  Child<Nn::List<Layer>> layers_;
+  Child<RMSNorm> norm_;
+  Child<Linear> lm_head_;
   Tensor cache_;
 };
 

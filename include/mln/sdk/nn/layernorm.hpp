@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include <mln/sdk/module.hpp>
+
+namespace Mln::Sdk::Nn {
+
+/// PyTorch's `LayerNorm` over the last axis, with the parameters `weight` and `bias`.
+class LayerNorm : public Module {
+ public:
+  explicit LayerNorm(std::int64_t width, double epsilon = 1e-5, bool bias = true);
+
+  Tensor forward(const Tensor& x, Source at = {});
+
+ private:
+  double epsilon_;
+};
+
+}  // namespace Mln::Sdk::Nn
