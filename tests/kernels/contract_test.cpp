@@ -22,7 +22,7 @@ TEST(Packing, F32PanelHoldsSixteenRowsForEachInput) {
     expected[input * 16 + 1] = 4.0F + input;
   }
   ASSERT_EQ(packed.size(), 192U);
-  EXPECT_EQ(std::memcmp(packed.data(), expected.data(), 192), 0);
+  EXPECT_EQ(std::memcmp(packed.data(), std::as_bytes(std::span(expected)).data(), 192), 0);
 }
 
 TEST(Packing, Q8PanelHasTheReleasedBytes) {
