@@ -86,7 +86,7 @@ class RandomGraph:
         size = self._head_size()
         frequencies = braces(np.float32(self.random.random(size // 2)))
         heads = f"unflatten(x, 1, {{-1, {size}}})"
-        angles = f"reshape(cast(positions(x, 0) + 3, Float32), {{-1, 1, 1}})"
+        angles = "reshape(cast(positions(x, 0) + 3, Float32), {-1, 1, 1})"
         angles += f" * constant({frequencies}, {{{size // 2}}})"
         self._next(
             f"flatten(operations.insert<F::Rotary>({heads}, full({{}}, 3, Int32), "
@@ -126,7 +126,9 @@ class RandomGraph:
         results = [*self.results, *(f"updated_{cache}" for cache in self.caches)]
         aliases = [(len(self.results) + i, 1 + i) for i in range(len(self.caches))]
         inputs = self.inputs(101)
-        return graph_source(self.name, inputs, results, self.statements, lambda n: n == 101, aliases)
+        return graph_source(
+            self.name, inputs, results, self.statements, lambda n: n == 101, aliases
+        )
 
 
 @pytest.mark.parametrize(

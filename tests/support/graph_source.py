@@ -59,5 +59,6 @@ def graph_project(folder, sources, weights, tables=""):
     )
     source = PRELUDE + "".join(sources.values())
     return Project(
-        folder, {"synps.toml": manifest, "src/graphs.cpp": source, "model.safetensors": save(weights)}
+        folder,
+        {"synps.toml": manifest, "src/graphs.cpp": source, "model.safetensors": save(weights)},
     )

@@ -8,7 +8,8 @@ namespace Mln::Sdk::Nn {
 class MeanPool : public Module {
  public:
   Tensor forward(const Tensor& x, Source at = {});
-  /// Counts only the rows where `mask`, `[.., rows]`, is 1 and not 0, as sentence-transformers does.
+  /// Counts only the rows where `mask`, `[.., rows]`, is 1 and not 0, as sentence-transformers
+  /// does.
   Tensor forward(const Tensor& x, const Tensor& mask, Source at = {});
 };
 

@@ -128,8 +128,8 @@ class Model : public Module {
     lm_head_ = modules.insert<Linear>("lm_head", head);
 
     const auto context = std::min<std::int64_t>(LLAMA_CONTEXT, config.max_positions);
-    cache_ = CachedAttention::cache_type(config.layers, config.kv_heads, context,
-                                         config.head_size, cache_dtype(name));
+    cache_ = CachedAttention::cache_type(config.layers, config.kv_heads, context, config.head_size,
+                                         cache_dtype(name));
     Sizes sizes{Mln::bit_width(*cache_.dtype) / 8, static_cast<std::uint32_t>(context),
                 static_cast<std::uint32_t>(config.vocabulary)};
     for (const std::int64_t extent : cache_.shape) sizes.cache_bytes *= extent;

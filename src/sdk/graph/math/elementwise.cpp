@@ -118,9 +118,7 @@ Tensor clamp(const Tensor& x, const Operand& low, const Operand& high) {
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   const Call call("where", {condition, a.tensor, b.tensor}, a.where);
   const Tensor second = call.tensor(b, a.tensor);
-  const Tensor first = call.expanded(call.expanded(call.tensor(a, second), second), condition);
-  return call.insert<F::Select>(call.expanded(condition, first), first,
-                                call.expanded(second, first));
+  return call.insert<F::Select>(condition, call.tensor(a, second), second);
 }
 
 Tensor cast(const Tensor& x, DType dtype, Source at) {
