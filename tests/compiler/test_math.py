@@ -78,7 +78,7 @@ def grouped_convolution():
 erf = np.vectorize(math.erf)
 CAUSAL = np.tri(ROWS, dtype=bool)
 
-# Those that need no more than one element of each operand are joined, as each result costs a kernel.
+# Elementwise functions share a result, since each result costs a kernel to compile.
 FUNCTIONS = {
     "row - x / 2 + 1": row - x / 2 + 1,
     "2 / (column * row)": 2 / (column * row),

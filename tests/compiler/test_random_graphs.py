@@ -114,7 +114,8 @@ class RandomGraph:
             f"[&](const std::vector<Tensor>& r) {{ updated_{cache} = r[1]; "
             f"return flatten(r[0], 1); }}(operations.insert_many<F::CachedAttention>("
             f"{q}, {k}, {v}, {cache}, full({{}}, 0, Int32), 0, {scale}))",
-            f"flatten(transpose(operations.insert<F::Attention>({turned}, {scale}, {mask}), 0, 1), 1)",
+            f"flatten(transpose(operations.insert<F::Attention>({turned}, {scale}, {mask}), "
+            "0, 1), 1)",
             # With values within 1: the scores' error, through the softmax, and the weighted sum's.
             lambda x: 2 * (2 * size * size * scale + len(x) + 16) * EPSILON,
         )
