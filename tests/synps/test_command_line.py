@@ -63,11 +63,14 @@ def test_missing_manifest(tmp_path):
 
 
 def test_clean_deletes_only_the_build_folder_of_the_nearest_manifest(tmp_path):
-    Project(tmp_path, {"synps.toml": "", "build/app.mln": "", "src/build/keep": ""})
+    Project(
+        tmp_path, dict.fromkeys(["synps.toml", "synps.lock", "build/app.mln", "src/build/x"], "")
+    )
     output_of(Project(tmp_path / "src").synps("clean"))
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*")) == [
         "src",
         "src/build",
-        "src/build/keep",
+        "src/build/x",
+        "synps.lock",
         "synps.toml",
     ]

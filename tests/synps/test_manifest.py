@@ -51,6 +51,19 @@ def test_mistyped_key_is_shown_with_the_nearest_valid_one(tmp_path, save):
     )
 
 
+@pytest.mark.parametrize(
+    ("contents", "fix"),
+    [
+        (HEAD.encode("utf-16"), "UTF-8"),
+        (HEAD.replace("\n", "\r").encode(), "line endings"),
+        (HEAD.replace(" =", "\xa0=").encode(), "no-break space"),
+    ],
+    ids=["utf-16", "cr", "no-break-space"],
+)
+def test_fault_that_an_editor_hides_is_named(tmp_path, contents, fix):
+    assert fix in refusal(tmp_path, contents).split("help: ")[1]
+
+
 def test_caret_counts_characters_and_keeps_tabs(tmp_path):
     report = refusal(tmp_path, HEAD + '[assets]\n\t"größe" = 3\n')
     assert 'synps.toml:7:12\n  |\n7 | \t"größe" = 3\n  | \t          ^\n' in report

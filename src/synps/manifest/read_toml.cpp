@@ -106,6 +106,16 @@ void convert(const toml::node& node, const File& file, int depth, Value& value) 
   }
 }
 
+/// The fix for those complaints of toml++ whose cause an editor does not show.
+std::string help_for(std::string_view complaint) {
+  const auto mentions = [&](std::string_view words) {
+    return complaint.find(words) != std::string_view::npos;
+  };
+  if (mentions("utf-8")) return "save the file as UTF-8";
+  if (mentions("'\\r'")) return "save the file with LF or CRLF line endings";
+  return mentions("\\u00A0") ? "replace the no-break space by a plain one" : "";
+}
+
 }  // namespace
 
 std::size_t token_end(std::string_view text, std::size_t start) {
@@ -129,10 +139,8 @@ Value parse_toml(std::string_view text, std::string name) {
     convert(toml::parse(file->text), file, 0, root);
     return root;
   } catch (const toml::parse_error& error) {
-    const bool is_encoding = error.description().find("utf-8") != std::string_view::npos;
     place_of(file, error.source())
-        .fail(diagnostic(kInvalidToml, error.description()),
-              is_encoding ? "save the file as UTF-8" : "");
+        .fail(diagnostic(kInvalidToml, error.description()), help_for(error.description()));
   }
 }
 
