@@ -4,10 +4,8 @@ project(PLeX VERSION 0.1.0 LANGUAGES C CXX)
 include(cmake/Settings.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Wheels.cmake)
-include(cmake/Staging.cmake)
-enable_testing()
 
-# A folder uses only the folders listed before it.
+# A folder uses only the folders listed before it. First the deployment half.
 foreach(folder
     src/base
     src/asyncrt
@@ -17,12 +15,21 @@ foreach(folder
     src/mlrt/graphrt
     src/artifact
     src/runtime
+    tools/mln)
+  add_subdirectory(${folder})
+endforeach()
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+include(cmake/Staging.cmake)
+enable_testing()
+foreach(folder
     src/sdk/graph
     src/sdk/guest
     src/sdk/provider
     src/compiler
     src/synps
-    tools/mln
     tools/synps
     bench
     tests)

@@ -26,3 +26,4 @@ if(PLEX_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)

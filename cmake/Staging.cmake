@@ -21,6 +21,5 @@ function(plex_stage_sources library)
 endfunction()
 
 # A Wasm toolchain does not search the host's headers, and packages read JSON in every domain.
-find_package(nlohmann_json 3.11 REQUIRED)
 find_path(PLEX_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 file(CREATE_LINK ${PLEX_JSON_INCLUDE_DIR}/nlohmann ${PLEX_SDK_DIR}/include/nlohmann SYMBOLIC)

@@ -35,3 +35,33 @@ install() {
     if [[ -f requirements/$group.txt ]]; then install_wheels "requirements/$group.txt"; fi
   done >&2
 }
+
+# Unpacks the arm64 form of Debian packages into a folder. Multiarch would do too, but it changes
+# the whole machine, and can upgrade its C library.
+unpack_arm64_packages() {
+  local folder=$1 package
+  shift
+  mkdir -p "$folder"/apt/{lists/partial,cache}
+  local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o Dir::State::Lists="$folder/apt/lists" -o Dir::State::status=/dev/null
+    -o Dir::Cache="$folder/apt/cache" -o APT::Sandbox::User="$(id -un)")
+  apt-get "${options[@]}" update
+  (cd "$folder/apt" && apt-get "${options[@]}" download "$@")
+  for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+  rm -r "$folder/apt"
+}
+
+# The cross toolchain, and into .venv/aarch64 the libraries that the Runtime links there.
+install_aarch64() {
+  install aarch64
+  local folder=$PWD/.venv/aarch64 pin
+  pin=$(sed -n '/^wasmtime==/,/[^\\]$/p' requirements/build.txt)
+  [[ -f $folder/pin.txt && $(<"$folder/pin.txt") == "$pin" ]] && return 0
+  echo "Unpacking the aarch64 libraries" >&2
+  rm -rf "$folder"
+  unpack_arm64_packages "$folder" libsodium23 libsodium-dev >&2
+  echo "$pin" >"$folder/wanted.txt"
+  .venv/bin/python -m pip install --quiet --require-hashes --only-binary :all: --no-deps \
+    --platform manylinux2014_aarch64 --target "$folder" --requirement "$folder/wanted.txt" >&2
+  mv "$folder/wanted.txt" "$folder/pin.txt"
+}
