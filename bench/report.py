@@ -53,6 +53,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
+    #: Empty if there is none.
     peer: str
     #: The conditions of the run, by name.
     setting: Mapping[str, str]
@@ -68,6 +69,8 @@ class Report:
             ratio = "" if row.ratio is None else f"{row.ratio:.2f}x"
             figures = [_figure(row.ours), _figure(row.peer), ratio, _target(row)]
             table.append([f"{row.title}, {row.unit}", *figures, row.note])
+        if not self.peer:
+            table = [cells[:2] + cells[4:] for cells in table]
         lines = ["| " + " | ".join(cells) + " |" for cells in table]
         return "\n".join([*lines, "", *(f"- {key}: {text}" for key, text in self.setting.items())])
 

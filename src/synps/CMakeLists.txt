@@ -9,6 +9,8 @@ set_source_files_properties(commands/commands.cpp PROPERTIES
   COMPILE_DEFINITIONS SYNPS_VERSION="${PROJECT_VERSION}")
 # It spends its time waiting for other programs, so optimizing it would only slow its own build.
 target_compile_options(synps_library PRIVATE -O0)
+# Except these, which are most of a build with nothing to do.
+set_source_files_properties(dag/cache.cpp dag/fingerprint.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 foreach(name fetch.py list_exports.c)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${PLEX_SHARE_DIR}/${name} SYMBOLIC)

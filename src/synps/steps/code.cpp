@@ -152,16 +152,22 @@ class CodeScheduler {
 
   /// Compiles the sources of `target` once `after` are done, and adds those tasks to `tasks`.
   Paths schedule_objects(const std::shared_ptr<const Target>& target, const std::string& title,
-                         const fs::path& folder, const Tasks& after, Tasks& tasks) {
+                         const fs::path& folder, Tasks after, Tasks& tasks) {
+    const auto add = [&](const Compilation& compilation) {
+      return context_.schedule(rank_of(*target), after,
+                               [&context = context_, target, title, compilation] {
+                                 compile(context, *target, title, compilation);
+                               });
+    };
+    const std::optional<Compilation> prelude = plan_prelude(context_, *target, folder);
+    if (prelude) after = {add(*prelude)};
     Paths objects;
-    for (const auto& entry : target->sources) {
-      const Compilation& compilation =
-          compilations_.emplace_back(plan_compilation(context_, *target, entry.first, folder));
+    for (const auto& [source, language] : target->sources) {
+      Compilation& compilation =
+          compilations_.emplace_back(plan_compilation(context_, *target, source, folder));
+      if (prelude && language == Language::Cpp) compilation.prelude = prelude->object;
       objects.push_back(compilation.object);
-      tasks.push_back(context_.schedule(rank_of(*target), after,
-                                        [&context = context_, target, title, compilation] {
-                                          compile(context, *target, title, compilation);
-                                        }));
+      tasks.push_back(add(compilation));
     }
     return objects;
   }

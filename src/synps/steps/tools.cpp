@@ -1,5 +1,6 @@
 #include "synps/steps/tools.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -79,24 +80,50 @@ Compilation plan_compilation(const Context& context, const Target& target, const
           compile_arguments(context, target, source, object, depfile_beside(object))};
 }
 
+std::optional<Compilation> plan_prelude(const Context& context, const Target& target,
+                                        const fs::path& folder) {
+  const auto is_cpp = [](const auto& source) { return source.second == Language::Cpp; };
+  // Orchestration is what people edit and run again, and its libc++ is the slowest to read.
+  if (target.facet->domain != Domain::Orchestration || !target.toolchain.suits_prebuilt_sdk ||
+      std::ranges::none_of(target.sources, is_cpp)) {
+    return std::nullopt;
+  }
+  Compilation prelude{context.installation.sdk / "include/syn/prelude.hpp",
+                      folder / "prelude/prelude.pch"};
+  Target alone = target;
+  alone.sources = {{prelude.source, Language::Cpp}};
+  prelude.command = compile_arguments(context, alone, prelude.source, prelude.object,
+                                      depfile_beside(prelude.object));
+  std::ranges::replace(prelude.command, "-xc++", "-xc++-header");
+  // The cache goes by content, so clang must not refuse a header that was only touched.
+  prelude.command.insert(prelude.command.end(),
+                         {"-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"});
+  return prelude;
+}
+
 void compile(Context& context, const Target& target, const std::string& title,
              const Compilation& compilation) {
+  Words command = compilation.command;
+  Paths inputs{target.toolchain.compiler, compilation.source};
+  if (!compilation.prelude.empty()) {
+    command.insert(command.end(), {"-include-pch", context.project.spell(compilation.prelude)});
+    inputs.push_back(compilation.prelude);
+  }
   Step step{.folder = compilation.object.parent_path(),
-            .recipe = recipe_of(compilation.command, {"CPATH", "C_INCLUDE_PATH",
-                                                      "CPLUS_INCLUDE_PATH", "SOURCE_DATE_EPOCH"}),
-            .inputs = {target.toolchain.compiler, compilation.source},
+            .recipe = recipe_of(
+                command, {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SOURCE_DATE_EPOCH"}),
+            .inputs = inputs,
             .title = context.project.spell(compilation.source)};
   step.action = [&] {
     context.console.status("Compiling", title);
     const Console::Activity activity(context.console, compilation.source.filename());
-    run_tool(context, with_color(context, compilation.command),
-             message("compile `{}`", step.title));
-    auto inputs = read_depfile(depfile_beside(compilation.object), context.project.folder());
-    if (inputs) {
-      const std::set<std::string> places = hiding_places(context, target, *inputs);
-      inputs->insert(inputs->end(), places.begin(), places.end());
+    run_tool(context, with_color(context, command), message("compile `{}`", step.title));
+    auto read = read_depfile(depfile_beside(compilation.object), context.project.folder());
+    if (read) {
+      const std::set<std::string> places = hiding_places(context, target, *read);
+      read->insert(read->end(), places.begin(), places.end());
     }
-    return inputs;
+    return read;
   };
   context.cache.run(step);
 }

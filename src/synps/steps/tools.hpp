@@ -11,12 +11,18 @@ struct Compilation {
   std::filesystem::path source;
   std::filesystem::path object;
   Words command;
+  /// A precompiled header. It is not in `command`, because only this very compiler can read it.
+  std::filesystem::path prelude{};
 };
 
 /// Its object has a folder of its own below `folder`.
 [[nodiscard]] Compilation plan_compilation(const Context& context, const Target& target,
                                            const std::filesystem::path& source,
                                            const std::filesystem::path& folder);
+
+/// Precompiles <syn/prelude.hpp> for the C++ sources of `target`, if that is worth it.
+[[nodiscard]] std::optional<Compilation> plan_prelude(const Context& context, const Target& target,
+                                                      const std::filesystem::path& folder);
 
 // Each does its work unless that is up to date. `title` is the subject of its status line.
 

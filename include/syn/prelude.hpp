@@ -1,0 +1,12 @@
+// The standard headers that <mln/sdk/orchestration.hpp> needs. Reading them is most of the time
+// that a short source takes to compile, so `synps` precompiles this file for orchestration facets.
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <vector>
