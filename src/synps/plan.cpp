@@ -1,15 +1,19 @@
 #include "synps/plan.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/cpu_level.hpp"
 #include "synps/entrypoints.hpp"
+#include "synps/suggestion.hpp"
 
 namespace Synps {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr Error kUnreachableToolchain{123, "no facet can get toolchain `{}`"};
 
 constexpr const char* kTripleFlag = "iree-llvmcpu-target-triple";
 
@@ -64,6 +68,29 @@ std::string deployment_architecture(const Project& project, const Plan& plan,
   return chosen.empty() ? std::string(Mln::host_architecture()) : chosen;
 }
 
+/// A mistyped domain or architecture reads as a label, and would otherwise have no effect.
+void warn_of_unreachable_tables(const Project& project) {
+  std::set<std::string> selectors{"*",      "graph",  "orchestration", "native",
+                                  "driver", "x86_64", "aarch64",       "wasm32"};
+  std::set<std::string> named;
+  for (const Package& package : project.packages()) {
+    for (const Facet& facet : package.manifest.facets) {
+      selectors.insert(facet.name);
+      named.insert(facet.toolchain.value + ".");
+    }
+  }
+  for (const ToolchainTable& table : project.root().manifest.toolchains) {
+    const auto nearest = named.lower_bound(table.name + ".");
+    const bool leads_to_a_name = nearest != named.end() && nearest->starts_with(table.name + ".");
+    const auto stray = std::ranges::find_if(
+        table.selectors, [&](const std::string& part) { return !selectors.contains(part); });
+    if (table.is_only_a_parent || leads_to_a_name || stray == table.selectors.end()) continue;
+    Mln::warn(diagnostic(kUnreachableToolchain, table.name)
+                  .with_location(table.place.excerpt())
+                  .with_help(suggestion(*stray, {selectors.begin(), selectors.end()})));
+  }
+}
+
 void root_in_sysroot(const Project& project, const Toolchain& toolchain,
                      std::vector<Placed<fs::path>>& folders) {
   for (auto& [folder, place] : folders) {
@@ -84,6 +111,7 @@ Plan::Plan(const Project& project) {
   }
   entry = &entry_target(project, targets);
 
+  warn_of_unreachable_tables(project);
   ToolchainFinder finder(project.folder());
   architecture = deployment_architecture(project, *this, finder);
   for (std::vector<Target>* list : {&targets, &libraries}) {

@@ -58,6 +58,15 @@ def test_label_chooses_and_a_dependencys_table_yields_to_the_roots(tmp_path):
     assert answer_of(c_project(tmp_path, tables + table("c.native.inner", "B"), files)) == "<B>"
 
 
+def test_mistyped_table_is_not_passed_over_in_silence(tmp_path):
+    result = c_project(tmp_path, table("c.natve", "A") + NATIVE).synps("build")
+    output_of(result)
+    assert result.stderr.startswith("warning[E123]: no facet can get toolchain `c.natve`")
+    assert "did you mean `native`?" in result.stderr
+    tables = table("c.fast", "A") + table("c.fast.more", "B") + facet("c.fast.more")
+    assert "warning" not in c_project(tmp_path, tables).synps("build").stderr
+
+
 def test_named_programs_do_the_work_and_a_changed_one_does_it_again(tmp_path):
     tables = """
 [toolchain.c]
@@ -92,7 +101,9 @@ def test_gcc_builds_a_provider_with_the_sdk(tmp_path):
     source = """
         #include <mln/sdk/native.hpp>
         struct App {
-          Mln::Buffer forward(Mln::Runtime::Session&, Mln::Buffer) { return Mln::Buffer(__VERSION__); }
+          Mln::Buffer forward(Mln::Runtime::Session&, Mln::Buffer) {
+            return Mln::Buffer(__VERSION__);
+          }
         };
         ENTRYPOINT(App);
         """

@@ -62,6 +62,11 @@ void run_help(const Arguments& arguments, const Installation&, Console&) {
   print_result(arguments.operand.empty() ? overview() : usage(find_command(arguments.operand)));
 }
 
+Mln::DiagnosticAction print_warning(const Diagnostic& warning, void* console) {
+  static_cast<Console*>(console)->print(warning.what());
+  return Mln::DiagnosticAction::Ignore;
+}
+
 bool asks_for_help(std::string_view word) {
   return option_name(word) == "help" || option_name(word) == "h";
 }
@@ -77,6 +82,7 @@ void carry_out(std::span<const std::string> words, const Installation& installat
     return print_result(usage(command));
   }
   Console console;
+  const Mln::ScopedDiagnosticHandler warnings(print_warning, &console);
   command.run(read_arguments(command, words.subspan(1)), installation, console);
 }
 
