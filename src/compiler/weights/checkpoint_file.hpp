@@ -3,10 +3,10 @@
 // The readers of the checkpoint formats, and the checks that they share.
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "compiler/weights/checkpoint_tensor.hpp"
@@ -31,7 +31,7 @@ class CheckpointFile {
   template <typename Plain>
   [[nodiscard]] Plain header(std::uint64_t offset) {
     Plain value;
-    std::memcpy(&value, header(offset, sizeof value).data(), sizeof value);
+    header(offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
