@@ -15,6 +15,7 @@ of {"done", "total"} in bytes, then {"result"} or {"error", "help"}.
 import contextlib
 import io
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,15 @@ def resolve(source: dict[str, Any], offline: bool, refresh: bool) -> str:
     return str(resolve_revision(repository, revision=revision, local_files_only=offline).resolved)
 
 
+def other_parts(name: str) -> list[str]:
+    """Of a split GGUF file, which the Compiler looks for beside it."""
+    match = re.fullmatch(r"(.*)([0-9]{5})-of-([0-9]{5})\.gguf", name)
+    if not match:
+        return []
+    stem, own, count = match.groups()
+    return [f"{stem}{i:05}-of-{count}.gguf" for i in range(1, int(count) + 1) if i != int(own)]
+
+
 def download(index: int, source: dict[str, Any], offline: bool) -> str:
     options: dict[str, Any] = {
         "repo_id": source["repository"],
@@ -60,12 +70,16 @@ def download(index: int, source: dict[str, Any], offline: bool) -> str:
         "tqdm_class": progress_bar(index),
     }
     if source["file"]:
+        for part in other_parts(source["file"]):
+            hf_hub_download(filename=part, **options)
         return str(hf_hub_download(filename=source["file"], **options))
     folder = Path(
         snapshot_download(allow_patterns=MODEL_PATTERNS, ignore_patterns=["*/*"], **options)
     )
     if not any(folder.glob("*.safetensors")):
-        raise FileNotFoundError("no `.safetensors` file is at its top level")
+        raise FileNotFoundError(
+            "no `.safetensors` file is at its top level; for GGUF or IRPA, name the file too"
+        )
     for name in source["extras"]:
         if not (folder / name).exists():
             # `synps` reports a missing one, since it knows which graph wants it.

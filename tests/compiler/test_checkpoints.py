@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType as Ggml
 from safetensors.numpy import save_file
-from support.project import BUILD, ROOT, code_blocks, output_of, run
+from support.packages import Hub
+from support.project import BUILD, ROOT, code_blocks, diagnostic_of, output_of, run
 
 SHAPE = (96, 768)
 ROW = np.float32([[1, -2, 0.5, 8]])
@@ -161,6 +162,18 @@ def test_a_model_may_be_a_split_gguf_file(project, model, matrix, expect):
     expect(matrix)
     (model / "m-00003-of-00003.gguf").unlink()
     assert "m-00003-of-00003.gguf` is missing" in project.refusal()
+
+
+def test_a_split_gguf_file_comes_whole_from_the_hub(project, matrix, tmp_path):
+    write_gguf(tmp_path / "m.gguf", {"matrix": matrix, "row": ROW}, split_max_tensors=1)
+    with Hub(tmp_path) as hub:
+        hub.publish({part.name: part.read_bytes() for part in tmp_path.glob("*.gguf")})
+        project.configure(["stored"], '[models.stored]\nsource = "hf://owner/tiny"')
+        assert "for GGUF or IRPA, name the file" in diagnostic_of(
+            project.synps("build", env=hub.env)
+        )
+        project.replace("synps.toml", "tiny", "tiny/m-00001-of-00002.gguf")
+        project.build(env=hub.env)
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f2", "i4", "u1", bool])
