@@ -38,6 +38,23 @@ LoopOperand diagonal(OperationState& state, const LoopOperand& x) {
           loops};
 }
 
+/// `factors`, with `loop` added up inside the one factor that it walks.
+std::vector<LoopOperand> without_loop(Block& block, std::vector<LoopOperand> factors,
+                                      std::int64_t loop) {
+  for (LoopOperand& x : factors) {
+    const std::int64_t axis = std::ranges::find(x.loops, loop) - x.loops.begin();
+    if (axis < std::ssize(x.loops)) {
+      const std::vector<std::int64_t> kept = Sdk::other_axes(x.loops.size(), {axis});
+      LoopOperand terms{x.value, {}};
+      assign_loops(terms, joined(kept, {axis}), 0);
+      x = {sum_of_products(block, {terms}, at_axes(x.value.type.extents, kept), 1),
+           at_axes(x.loops, kept)};
+    }
+    for (std::int64_t& later : x.loops) later -= later > loop ? 1 : 0;
+  }
+  return factors;
+}
+
 /// With `may_repeat`, an axis of the static extent 1 repeats for the other operand.
 void define_sum(OperationState& state, const Loops& nest, bool may_repeat) {
   std::vector<LoopOperand> factors;
@@ -58,7 +75,16 @@ void define_sum(OperationState& state, const Loops& nest, bool may_repeat) {
   }
   const Extents result(extents.begin(), extents.begin() + std::int64_t(nest.result_rank));
   state.require_size(result);
-  state.define(sum_of_products(state.block(), factors, result, extents.size() - result.size()));
+  std::size_t summed = extents.size() - result.size();
+  // IREE fails on a product that sums an axis which only one factor has.
+  for (std::int64_t loop = std::ssize(extents) - 1; loop >= std::ssize(result); --loop) {
+    const auto walks = [&](const LoopOperand& x) { return std::ranges::count(x.loops, loop) > 0; };
+    if (factors.size() > 1 && std::ranges::count_if(factors, walks) == 1) {
+      factors = without_loop(state.block(), std::move(factors), loop);
+      --summed;
+    }
+  }
+  state.define(sum_of_products(state.block(), factors, result, summed));
 }
 
 /// `scores` times the scale, plus the mask if there is one.
