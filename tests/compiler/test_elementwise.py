@@ -222,7 +222,7 @@ def test_every_f16_widens_exactly_and_every_tie_rounds_to_even(artifact, call):
             assert_same(result, converted(x, result.dtype))
 
 
-@pytest.mark.parametrize("rows", [0, 3, 37])
+@pytest.mark.parametrize("rows", [0, 1, 3, 38])
 def test_bits_are_split_and_joined_lowest_first(artifact, call, normal, rows):
     floats = normal(rows)
     packed = floats.view(np.uint8).reshape(rows, 4)

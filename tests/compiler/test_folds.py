@@ -45,10 +45,12 @@ def test_reductions_start_from_their_initial_value(artifact, call, normal, rows)
 
 
 @pytest.mark.full
-def test_reductions_with_static_shapes(graphs_of, call, normal):
-    artifact = graphs_of("elements").artifact(["fixed_reductions"])
+def test_static_shapes_even_empty_ones(graphs_of, call, normal):
+    artifact = graphs_of("elements").artifact(["fixed_reductions", "sorting_nothing"])
     for rows in (0, 1, 9):
         check_reductions(artifact, call, normal, rows)
+    keys, values = normal(2, 0), np.zeros((2, 0), np.uint64)
+    call.check(artifact, "sorting", [keys, values], [keys, values, keys, values, values])
 
 
 @pytest.mark.parametrize("shape", [(3, 7), (0, 4), (1, 1), (5, 64), (2, 500_001)])

@@ -69,3 +69,12 @@ def test_an_activation_of_70000_is_added_up_in_f32(built, call):
     # Only a result that is itself too large for the policy's dtype becomes infinite.
     np.testing.assert_array_equal(rotated, x.astype(precision).astype(np.float32))
     assert np.isinf(root) == (precision == np.float16)
+
+
+@pytest.mark.parametrize("dtype", ["i32", "i8", "u4"])
+def test_an_integer_dtype_is_refused(graphs_of, dtype):
+    graphs = graphs_of("elements")
+    graphs.configure(["precision"], f'[policies.net]\ndtype = "{dtype}"')
+    refusal = graphs.refusal()
+    assert f"E2025]: the policy's dtype `{dtype}` cannot hold the floats" in refusal
+    assert "`q8`" in refusal

@@ -10,6 +10,9 @@ namespace {
 
 using namespace Sdk::Functional;
 
+constexpr Error kIntegerPrecision{2025,
+                                  "the policy's dtype `{}` cannot hold the floats of this {}"};
+
 template <typename... Families>
 bool is_any(const Sdk::Operation& operation) {
   return ((dynamic_cast<const Families*>(&operation) != nullptr) || ...);
@@ -39,9 +42,14 @@ void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
     refuse(operation, "it is not one of the SDK's operations");
   }
   const DType precision = function.module().policies().dtype(operation.path());
-  if (precision != DType::Float32 && computes_activations(operation)) {
-    function.hold(operation, precision);
+  if (precision == DType::Float32 || !computes_activations(operation)) return;
+  if (!is_floating_point(precision)) {
+    raise(diagnostic(kIntegerPrecision, precision, operation.kind())
+              .with_location(operation.place())
+              .with_help("set `dtype` to `f32`, `f16` or `bf16`; to store the weights as integers, "
+                         "give them a scheme with a `format` such as `q8`"));
   }
+  function.hold(operation, precision);
 }
 
 }  // namespace Mln::Compiler

@@ -1,5 +1,6 @@
 #include "compiler/mlir/tensors.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace Mln::Compiler::Mlir {
@@ -129,6 +130,13 @@ TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,
 TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& operands,
                               const TensorValue& initial, std::size_t folded_loops,
                               const LoopBody& body) {
+  // IREE crashes on a loop that it knows to have no steps.
+  const auto is_empty = [](const TensorValue& x) {
+    return std::ranges::count(x.type.shape(), 0) != 0;
+  };
+  if (is_empty(initial) || std::ranges::any_of(operands, is_empty, &LoopOperand::value))
+    return initial;
+
   const auto rank = std::ssize(initial.type.extents);
   const std::size_t loop_count = rank + folded_loops;
   Block inner("e");

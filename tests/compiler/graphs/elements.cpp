@@ -306,7 +306,7 @@ PUBLISH(conversions,
         Graph("conversions", {vectors({Float32, Float16, BFloat16, Int4, UInt64, Bool}, kAny, 1)},
               conversions));
 PUBLISH(every_conversion, Graph("conversions", {vectors(kAll, kAny, 1)}, conversions));
-PUBLISH(bits, Graph("bits", {bit_inputs(3), bit_inputs(kAny)}, bits));
+PUBLISH(bits, Graph("bits", {bit_inputs(0), bit_inputs(3), bit_inputs(kAny)}, bits));
 PUBLISH(broadcasting,
         Graph("broadcasting", {broadcasting_inputs(2), broadcasting_inputs(kAny)}, broadcasting));
 PUBLISH(tables, Graph("tables", {{{{3}, Int64}}}, tables));
@@ -319,6 +319,7 @@ PUBLISH(sorting, Graph("sorting",
                        {{{{3, 7}, Float32}, {{3, 7}, UInt64}},
                         {{{kAny, kAny}, Float32}, {{kAny, kAny}, UInt64}}},
                        sorting));
+PUBLISH(sorting_nothing, Graph("sorting", {{{{2, 0}, Float32}, {{2, 0}, UInt64}}}, sorting));
 PUBLISH(sorting_each, Graph("sorting_each", {vectors(kAll, kAny, 1)}, sorting_each));
 PUBLISH(batch_norms, Graph("batch_norms",
                            {batch_inputs({5, 3}, Float16), batch_inputs({kAny, kAny, 4}, Float32)},
