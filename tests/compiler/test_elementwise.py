@@ -117,7 +117,7 @@ def check_floats(name, function, a, b, result):
     low, high = ((nearest + sign * slack).astype(result.dtype).astype(float) for sign in (-1, 1))
     got = result.astype(float)
     right = np.where(np.isnan(exact), np.isnan(got), (low <= got) & (got <= high))
-    if name in ("Power", "Atan2", "Sin", "Tan", "Cbrt", "Negate", "Ceil", "Round"):
+    if name in ("Power", "Atan2", "Sin", "Tan", "Cbrt", "Negate", "Floor", "Ceil", "Round", "Even"):
         right &= np.isnan(exact) | (np.signbit(got) == np.signbit(exact))
     wrong = np.stack([a.astype(float), b.astype(float), got, exact], 1)[~right]
     return [f"{result.dtype} {name}: a, b, result, expected = {row}" for row in wrong[:3]]
@@ -173,6 +173,14 @@ def test_the_values_that_iree_gets_wrong(artifact, call):
     result = call.results(artifact, "elementwise", inputs, FEW)[0]
     assert list(result[:4]) == list(expected[:4])
     np.testing.assert_allclose(result, expected, 3e-7)
+
+
+@pytest.mark.full
+def test_rounding_links_for_every_cpu_level(graphs_of, call):
+    graphs = graphs_of("elements")
+    graphs.configure(["whole_numbers"], "")
+    x = np.float32([-3, 0.25, 2])
+    call.check(graphs.build("--release"), "whole_numbers", [x], [x**x, *[x % 1 == 0] * 4], 1e-6)
 
 
 @pytest.mark.parametrize("pair", [(-7, 2), (5, 0), (-(2**31), -1), (-3, 33), (1, -4)])

@@ -46,6 +46,7 @@ def samples(dtype, count, seed):
     if dtype in FLOATS:
         limits = ml_dtypes.finfo(dtype)
         edges = [0, 0.5, 1, 2, 2.5, 3, 7, 20, 1e5, np.pi, np.inf, np.nan, float(limits.max)]
+        edges += [0.49999997, 1.5, 2**23 - 0.5, 2**23 + 1]
         edges += [-x for x in edges]
         sizes = 2 ** generator.uniform(max(limits.minexp - 11, -126), limits.maxexp - 1, count)
         kinds = [sizes * generator.choice([-1, 1], count), generator.normal(0, 4, count)]

@@ -38,13 +38,15 @@ const std::map<std::string_view, Forms> kPlainBinaries{
     {"BitwiseXor", {"", "arith.xori", "arith.xori"}}};
 
 const std::map<std::string_view, std::string_view> kPlainFloatUnaries{
-    {"Abs", "math.absf"},    {"Negate", "arith.negf"}, {"Floor", "math.floor"},
-    {"Ceil", "math.ceil"},   {"Round", "math.round"},  {"RoundNearestEven", "math.roundeven"},
-    {"Exp", "math.exp"},     {"Expm1", "math.expm1"},  {"Log", "math.log"},
-    {"Log1p", "math.log1p"}, {"Sqrt", "math.sqrt"},    {"Tanh", "math.tanh"},
-    {"Erf", "math.erf"}};
+    {"Abs", "math.absf"},    {"Negate", "arith.negf"}, {"Exp", "math.exp"},
+    {"Expm1", "math.expm1"}, {"Log", "math.log"},      {"Log1p", "math.log1p"},
+    {"Sqrt", "math.sqrt"},   {"Tanh", "math.tanh"},    {"Erf", "math.erf"}};
 
 Expr float_unary(std::string_view kind, const Expr& x) {
+  if (kind == "Floor") return round_down(x);
+  if (kind == "Ceil") return -round_down(-x);
+  if (kind == "Round") return round_away_from_zero(x);
+  if (kind == "RoundNearestEven") return round_to_even(x);
   if (kind == "Sin") return sine(x);
   if (kind == "Cos") return cosine(x);
   if (kind == "Tan") return tangent(x);

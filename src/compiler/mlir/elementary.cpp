@@ -112,7 +112,7 @@ Expr positive_power(const Expr& x, const Expr& y) {
 
   const Expr rough = y * (k + log_m * std::numbers::log2e);
   const Expr in_range = absolute(rough) < 200;
-  const Expr n = choose(in_range, rough.apply("math.roundeven"), 0);
+  const Expr n = choose(in_range, round_to_even(rough), 0);
   const Expr y_high = as_float(as_bits(y) & 0xFFFFF000);
   const Expr rest = (y_high * k - n + (y - y_high) * k) * std::numbers::ln2 + y * log_m;
   const Expr n_whole = n.cast("arith.fptosi", "i32");
@@ -122,6 +122,22 @@ Expr positive_power(const Expr& x, const Expr& y) {
 }
 
 }  // namespace
+
+Expr round_down(const Expr& x) {
+  const Expr nearest = round_to_even(x);
+  return except(nearest, nearest > x, nearest - 1);
+}
+
+Expr round_to_even(const Expr& x) {
+  // The floats from 2^23 on are whole, so the sum does the rounding.
+  const Expr rounded = absolute(x) + 0x1p23 - 0x1p23;
+  return except(x, absolute(x) < 0x1p23, rounded.apply("math.copysign", x));
+}
+
+Expr round_away_from_zero(const Expr& x) {
+  const Expr below = round_down(absolute(x));
+  return except(below, absolute(x) - below >= 0.5, below + 1).apply("math.copysign", x);
+}
 
 Expr sine(const Expr& x) {
   const Angle angle = reduced(x);
@@ -147,7 +163,7 @@ Expr power(const Expr& base, const Expr& exponent) {
   constexpr int kMultipliedBits = 4;
   const Expr x = absolute(base);
   const Expr size = absolute(exponent);
-  const Expr is_whole = size.apply("math.floor").equals(size);
+  const Expr is_whole = round_to_even(size).equals(size);
   const Expr count = choose(is_whole & (size < 0x1p24), size, 0).cast("arith.fptosi", "i32");
 
   // Small whole exponents multiply, so that 3^2 is exactly 9.

@@ -7,6 +7,12 @@
 
 namespace Mln::Compiler::Mlir {
 
+/// For a CPU with no instruction to round, IREE calls the C library for each element. From
+/// `floor(x) == x` it even makes a call of `truncf`, which it cannot link.
+Expr round_down(const Expr& x);
+Expr round_to_even(const Expr& x);
+Expr round_away_from_zero(const Expr& x);
+
 Expr sine(const Expr& x);
 Expr cosine(const Expr& x);
 Expr tangent(const Expr& x);

@@ -80,6 +80,14 @@ Tensors scalars(Operations& ops, Inputs x) {
   return results;
 }
 
+Tensors whole_numbers(Operations& ops, Inputs x) {
+  Tensors results{ops.insert<Power>(x[0], x[0])};
+  for (const Tensor& whole : each<Floor, Ceil, Round, RoundNearestEven>(ops, x[0])) {
+    results.push_back(ops.insert<Equal>(whole, x[0]));
+  }
+  return results;
+}
+
 Tensors conversions(Operations& ops, Inputs x) {
   Tensors results;
   for (const Tensor& to : x.subspan(1)) {
@@ -302,6 +310,7 @@ PUBLISH(elementwise, Graph("elementwise", {vectors(kFew, kAny, 2)}, elementwise)
 PUBLISH(every_elementwise, Graph("elementwise", {vectors(kAll, kAny, 2)}, elementwise));
 PUBLISH(fixed_elementwise, Graph("elementwise", {vectors(kFew, 4099, 2)}, elementwise));
 PUBLISH(scalars, Graph("scalars", {{{{}, Int32}, {{}, Int32}}}, scalars));
+PUBLISH(whole_numbers, Graph("whole_numbers", {{{{3}, Float32}}}, whole_numbers));
 PUBLISH(conversions,
         Graph("conversions", {vectors({Float32, Float16, BFloat16, Int4, UInt64, Bool}, kAny, 1)},
               conversions));
