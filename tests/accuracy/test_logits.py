@@ -114,3 +114,17 @@ def test_q8_loses_about_what_rounding_to_8_bits_must(chat_project, model, plan, 
     actual = graph_logits(chat_project.build(model, format="q8"), calls)
     # Activations are rounded as well, which about doubles the divergence.
     assert 0.5 < mean_kl_divergence(exact, actual) / mean_kl_divergence(exact, rounded) < 4
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("dtype", "spacing"), [("f16", 2**-10), ("bf16", 2**-7)])
+def test_a_narrow_dtype_loses_about_its_own_spacing(chat_project, tmp_path, dtype, spacing):
+    folder = write_tiny_llama(tmp_path, max_position_embeddings=CONTEXT)
+    tokens = sequence(seed=1)
+    calls = calls_for(tokens, "mixed")
+    exact = LlamaReference(folder).logits(tokens)[last_positions(calls)]
+    artifact = chat_project.build(
+        folder, format="f32", settings=f'[policies."*"]\ndtype = "{dtype}"'
+    )
+    error = graph_logits(artifact, calls) - exact
+    assert 0.1 < error.std() / exact.std() / spacing < 10
