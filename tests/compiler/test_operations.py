@@ -25,7 +25,8 @@ def i32(value):
 @pytest.mark.parametrize("batch", [0, 1, 19])
 def test_reductions_and_products(artifact, call, normal, batch):
     a, b = normal(batch, 3, 4) * 5, normal(batch, 4, 5)
-    expected = [a.sum((0, 2)), a.max(1), a.sum(), a.astype(np.int32).max(0, initial=LOWEST)]
+    expected = [-abs(a).reshape(2, 6 * batch).min(1, initial=np.inf)]
+    expected += [a.sum((0, 2)), a.max(1), a.sum(), a.astype(np.int32).max(0, initial=LOWEST)]
     expected += [a @ b, np.einsum("kmb,kbn->bmn", a, b)]
     call.check(artifact, "folds", [a, b], expected, 5e-5)
 

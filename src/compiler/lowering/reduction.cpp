@@ -44,13 +44,43 @@ Step step_of(Reduction reduction, DType dtype) {
   return {"BitwiseXor", 0};
 }
 
+/// Turns the bits of an f32 into an integer of the same order, and back.
+Expr reordered(const Expr& bits) {
+  return bits ^ (bits.apply("arith.shrsi", 31) & INT32_MAX);
+}
+
+/// The maximum or minimum of f32s, by way of integers. IREE fills the unused vector lanes of the
+/// float reductions with finite numbers, so the maximum of a negative row would be -0.
+TensorValue fold_extreme(Block& block, const LoopOperand& x, const TensorType& type,
+                         std::size_t folded_loops, const Step& step) {
+  const auto key = [&](Block& inner, const Ssa& element) {
+    const Expr value(inner, element);
+    return except(reordered(value.cast("arith.bitcast", "i32")), value.is_nan(),
+                  step.neutral < 0 ? INT32_MAX : INT32_MIN)
+        .ssa();
+  };
+  const TensorValue neutral = fill(block, {type.extents, DType::Int32},
+                                   key(block, number(block, step.neutral, DType::Float32)));
+  const TensorValue keys = folding_loop_nest(
+      block, {x}, neutral, folded_loops, [&](Block& body, const std::vector<Ssa>& elements) {
+        return binary(body, step.kind, key(body, elements[0]), elements[1], DType::Int32);
+      });
+  return loop_nest(block, {{keys, loop_range(type.extents.size())}}, type,
+                   [](Block& body, const std::vector<Ssa>& elements) {
+                     return reordered({body, elements[0]}).cast("arith.bitcast", "f32").ssa();
+                   });
+}
+
 TensorValue fold(Block& block, const TensorValue& x, const std::vector<std::int64_t>& axes,
                  const Step& step, DType dtype) {
   const auto kept = Sdk::other_axes(x.type.extents.size(), axes);
   LoopOperand operand{x, {}};
   assign_loops(operand, joined(kept, axes), 0);
-  const TensorValue neutral =
-      fill(block, {at_axes(x.type.extents, kept), dtype}, number(block, step.neutral, dtype));
+  const TensorType type{at_axes(x.type.extents, kept), dtype};
+  if (dtype == DType::Float32 && (step.kind == "Maximum" || step.kind == "Minimum")) {
+    return fold_extreme(block, operand, type, axes.size(), step);
+  }
+  const TensorValue neutral = fill(block, type, number(block, step.neutral, dtype));
   return folding_loop_nest(block, {operand}, neutral, axes.size(),
                            [&](Block& body, const std::vector<Ssa>& elements) {
                              return binary(body, step.kind, elements[0], elements[1], dtype);

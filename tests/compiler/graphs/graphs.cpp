@@ -10,7 +10,9 @@ namespace {
 using namespace Testing;
 
 Tensors folds(Operations& ops, Inputs x) {
+  const Tensor negative = ops.insert<Negate>(ops.insert<Abs>(x[0]));
   return {
+      ops.insert<ReduceMax>(ops.insert<Reshape>(negative, Shape{2, kAny}), Shape{1}),
       ops.insert<ReduceSum>(x[0], Shape{0, 2}),
       ops.insert<ReduceMax>(x[0], Shape{1}),
       ops.insert<ReduceSum>(x[0], Shape{0, 1, 2}),
