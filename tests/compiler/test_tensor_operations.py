@@ -50,7 +50,9 @@ def scalar(value, dtype=np.float32):
     return np.array(value, dtype)
 
 
-@pytest.mark.parametrize("sizes", [(2, 3, 5), (1, 1, 1), (19, 35, 70), (0, 2, 2), (3, 0, 0)])
+@pytest.mark.parametrize(
+    "sizes", [(2, 3, 5), (1, 1, 1), (19, 35, 70), (0, 2, 2), (0, 1, 1), (3, 0, 0)]
+)
 def test_layouts(graph, normal, sizes):
     a, b, longer = sizes
     x, y, value = normal(a, b, 4), normal(a, longer, 4), scalar(7)
@@ -69,6 +71,8 @@ def test_layouts(graph, normal, sizes):
         x[:, ::2, 1::2],
         y[:, :b, 1:3],
         x.repeat(2, 1).repeat(3, 2),
+        np.pad(x, [(0, 0), (0, 0), (1, 0)]),
+        np.pad(x, [(0, 0), (0, 0), (0, 1)]),
     ]
     graph("layout").check([x, y, value], expected)
 
@@ -195,6 +199,8 @@ def test_updates_are_clamped_and_copy_their_target(graph, normal, shapes, starts
         reference.updated(x, update, starts),
         reference.updated(x, -update, starts[::-1]),
         reference.updated(MATRIX, update, starts),
+        reference.updated(np.ones((200, 203), np.float32), update, starts),
+        reference.updated(np.ones((200, 203), np.float32), update, starts[::-1]),
         x[reference.clamped_block(x.shape, (len(x), 2), starts)],
     ]
     inputs = [x, update, scalar(starts[0], np.int32), scalar(starts[1], np.uint64)]
@@ -214,6 +220,7 @@ def test_an_update_that_does_not_fit_fails_the_call(graph, normal):
         (2, np.int32([1, 1, -1, 4, 2**31 - 1, -(2**31)]), np.int64),
         (3, np.uint64([3, 2**64 - 1, 0, 3, 5, 2**63, 2]), np.int8),
         (1, np.uint64([]), np.int8),
+        (2, np.int32([]), np.int64),
     ],
 )
 def test_scatter_drops_what_is_outside(graph, normal, batch, rows, pair_dtype):
@@ -268,7 +275,7 @@ def test_each_way_to_write_a_product_uses_the_weights_codec(project, call, norma
     np.testing.assert_array_equal(results[1:], [results[0]] * 2)
 
 
-@pytest.mark.parametrize(("stack", "n"), [((), 4), ((3, 2), 19), ((1, 2), 1), ((0, 2), 2)])
+@pytest.mark.parametrize(("stack", "n"), [((), 4), ((), 0), ((3, 2), 19), ((1, 2), 1), ((0, 2), 2)])
 def test_triangular_factors_and_solutions(graph, normal, stack, n):
     # Not symmetric, to show which triangle is read.
     a = normal(*stack, n, n) / n + 3 * np.eye(n, dtype=np.float32)
@@ -293,7 +300,9 @@ def test_matrices_that_do_not_fit_fail_the_call(graph, normal):
     assert "the batch extents differ" in refusal(square, square, normal(900, 2, 3, 3))
 
 
-@pytest.mark.parametrize("shape", [(1, 4, 9, 8), (3, 4, 20, 37), (2, 4, 3, 3), (0, 4, 5, 5)])
+@pytest.mark.parametrize(
+    "shape", [(1, 4, 9, 8), (3, 4, 20, 37), (2, 4, 3, 3), (0, 4, 5, 5), (0, 4, 6, 6)]
+)
 def test_convolutions_and_pools(graph, normal, shape):
     x, bias = normal(*shape), normal(6)
     x[:, 0] -= 5
@@ -308,11 +317,13 @@ def test_convolutions_and_pools(graph, normal, shape):
         reference.windows(x, (2, 3), (2, 2), (0, 1, 1, 1)).mean((4, 5)),
     ]
     graph("images").check([x, *weights, bias], expected, 2e-5)
-    refusal = graph("images").refusal(x[:, :, :2].copy(), *weights, bias)
+    refusal = graph("images").refusal(x[:, :, :2], *weights, bias)
     assert "Conv2D at `images`: the window is larger than the padded image" in refusal
 
 
-@pytest.mark.parametrize("sizes", [(2, 3, 6), (3, 19, 70), (1, 1, 1), (1, 2, 0), (1, 0, 3)])
+@pytest.mark.parametrize(
+    "sizes", [(2, 3, 6), (3, 19, 70), (1, 1, 1), (1, 2, 0), (1, 3, 0), (1, 0, 3)]
+)
 def test_attention(graph, normal, sizes):
     batch, rows, keys = sizes
     q, k, v = normal(batch, 4, rows, 8), normal(batch, 2, keys, 8), normal(batch, 2, keys, 5)

@@ -4,6 +4,7 @@
 
 #include "compiler/lowering/structure.hpp"
 #include "compiler/mlir/arithmetic.hpp"
+#include "compiler/mlir/routine.hpp"
 #include "compiler/mlir/slices.hpp"
 #include "sdk/graph/extents.hpp"
 
@@ -12,6 +13,9 @@ namespace {
 
 using namespace Mlir;
 using namespace Sdk::Functional;
+
+/// With fewer outputs in a group, a copy of each window would be read too few times to pay.
+constexpr std::int64_t kFewOutputs = 4;
 
 /// A padded image, and how many places the window has down it and across it.
 struct Sliding {
@@ -33,7 +37,8 @@ Sliding slide(OperationState& state, const Windowed& operation, const TensorValu
   }
   state.require_size(padded.extents);
   Block& block = state.block();
-  const TensorValue background = fill(block, padded, number(block, padding, padded.dtype));
+  const TensorValue value = fill(block, {{}, padded.dtype}, number(block, padding, padded.dtype));
+  const TensorValue background = writable(block, state.primitives(), value, padded.extents);
   return {insert(block, x, background, {0, 0, operation.pads[0], operation.pads[2]}), places};
 }
 
@@ -79,6 +84,33 @@ TensorValue pool(OperationState& state, const Windowed& operation, Combine combi
                            });
 }
 
+/// The convolution of `image`, `[batch, groups, inputs, height, width]`, by `weights`,
+/// `[groups, outputs, inputs, height, width]`, which has the extents `result`.
+TensorValue convolve(OperationState& state, const Conv2D& operation, const TensorValue& image,
+                     const TensorValue& weights, const Extents& result) {
+  Block& block = state.block();
+  const Extents& of_weights = weights.type.extents;
+  if ((!result[3].is_dynamic() && !result[4].is_dynamic()) || of_weights[1].size < kFewOutputs) {
+    const LoopOperand pixels{image, {}, "d0, d1, d5, " + pixel(operation, 3, 6)};
+    return sum_of_products(block, {pixels, {weights, {1, 2, 5, 6, 7}}}, result, 3);
+  }
+  // IREE leaves a dynamic image's convolution scalar, but not a product with its windows' copies.
+  const Extents window = Sdk::at_axes(of_weights, {2, 3, 4});
+  const Extents of_copies = Sdk::spliced(result, 2, 2, window);
+  state.require_size(of_copies);
+  const TensorValue copies =
+      walked(block, {image, {}, "d0, d1, d2, " + pixel(operation, 5, 3)}, of_copies);
+  const Extent taps = product(block, window);
+  const Extent places = product(block, Sdk::at_axes(result, {3, 4}));
+  const LoopOperand rows{reshape(block, weights, Sdk::spliced(of_weights, 2, 4, {taps})),
+                         {1, 2, 4}};
+  const LoopOperand columns{reshape(block, copies, Sdk::spliced(result, 2, 4, {taps, places})),
+                            {0, 1, 4, 3}};
+  return reshape(block,
+                 sum_of_products(block, {rows, columns}, Sdk::spliced(result, 3, 4, {places}), 1),
+                 result);
+}
+
 }  // namespace
 
 void lower(OperationState& state, const Conv2D& operation) {
@@ -94,14 +126,12 @@ void lower(OperationState& state, const Conv2D& operation) {
   const Extents result = Sdk::joined({x.type.extents[0], of_weights[0]}, places);
   state.require_size(result);
 
-  // The loops are batch, group, output, row and column; then input, and the window's two.
-  const TensorValue weights = state.summand(1);
-  const LoopOperand pixels{reshape(block, image, Sdk::spliced(image.type.extents, 1, 1, inputs)),
-                           {},
-                           "d0, d1, d5, " + pixel(operation, 3, 6)};
-  const LoopOperand taps{reshape(block, weights, Sdk::spliced(weights.type.extents, 0, 0, outputs)),
-                         {1, 2, 5, 6, 7}};
-  TensorValue sums = sum_of_products(block, {pixels, taps}, Sdk::spliced(result, 1, 1, outputs), 3);
+  const auto grouped = [&](const TensorValue& whole, std::int64_t axis, const Extents& parts) {
+    return reshape(block, whole, Sdk::spliced(whole.type.extents, axis, axis, parts));
+  };
+  const TensorValue weights = grouped(state.summand(1), 0, outputs);
+  TensorValue sums = convolve(state, operation, grouped(image, 1, inputs), weights,
+                              Sdk::spliced(result, 1, 1, outputs));
   if (operation.operands().size() == 3) {
     const TensorValue bias = reshape(block, state.summand(2), outputs);
     sums = loop_nest(block, {{sums, loop_range(5)}, {bias, {1, 2}}}, sums.type,
@@ -113,7 +143,9 @@ void lower(OperationState& state, const Conv2D& operation) {
 }
 
 void lower(OperationState& state, const MaxPool2D& operation) {
-  state.define(pool(state, operation, larger, -std::numeric_limits<double>::infinity()));
+  const bool is_bool = operation.results().front().dtype == DType::Bool;
+  state.define(
+      pool(state, operation, larger, is_bool ? 0 : -std::numeric_limits<double>::infinity()));
 }
 
 void lower(OperationState& state, const AveragePool2D& operation) {

@@ -50,6 +50,10 @@ Indices clamped_starts(OperationState& state, std::size_t first, const Extents& 
   return starts;
 }
 
+TensorValue copy_of(OperationState& state, const TensorValue& x) {
+  return writable(state.block(), state.primitives(), x, x.type.extents);
+}
+
 /// Scatter's loops: one for each axis of the updates, in order.
 class ScatterRoutine {
  public:
@@ -60,9 +64,8 @@ class ScatterRoutine {
         updates_(routine_.read(updates)),
         target_(routine_.update(target)) {}
 
-  TensorValue run(FunctionState& function) {
-    return routine_.run(function.block(), function.module().primitives(), 1,
-                        [&](const Index&) { visit({}); });
+  TensorValue run(OperationState& state) {
+    return routine_.run(state.block(), state.primitives(), 1, [&](const Index&) { visit({}); });
   }
 
  private:
@@ -183,7 +186,7 @@ void lower(OperationState& state, const DynamicUpdateSlice& /*operation*/) {
   const TensorValue update = state.operand(1);
   const Indices starts =
       clamped_starts(state, 2, update.type.extents, x.type.extents, "the update does not fit");
-  state.define(insert(state.block(), update, copy(state.block(), x), starts));
+  state.define(insert(state.block(), update, copy_of(state, x), starts));
 }
 
 void lower(OperationState& state, const Gather& operation) {
@@ -229,8 +232,7 @@ void lower(OperationState& state, const Scatter& operation) {
     state.require_order({state.index(of_updates[*window++]), state.index(x.type.extents[axis])},
                         "the window of the updates does not fit");
   }
-  state.define(
-      ScatterRoutine(operation, copy(state.block(), x), indices, updates).run(state.function()));
+  state.define(ScatterRoutine(operation, copy_of(state, x), indices, updates).run(state));
 }
 
 void lower(OperationState& state, const GetDimensionSize& operation) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "compiler/lowering/structure.hpp"
+#include "compiler/mlir/routine.hpp"
 #include "compiler/mlir/slices.hpp"
 #include "sdk/graph/extents.hpp"
 
@@ -147,9 +148,7 @@ void define_padded(OperationState& state, const Indices& low, const Indices& hig
     to.push_back(keeps_all ? low[axis] : min(max(low[axis], 0), padded));
   }
   extents = state.result_extents(extents);
-  TensorValue background = walked(block, {value, {}}, extents);
-  // With one element, that is `value` itself.
-  if (Sdk::extent_product(background.type.shape()) == 1) background = copy(block, background);
+  const TensorValue background = writable(block, state.primitives(), value, extents);
   state.define(insert(block, slice(block, x, from, kept), background, to));
 }
 

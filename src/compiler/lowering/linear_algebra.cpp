@@ -64,7 +64,7 @@ void lower(OperationState& state, const Cholesky& operation) {
       routine.store(block.apply("math.sqrt", {rest(i, i)}), factor, at(i, i));
     });
   };
-  const TensorValue factors = routine.run(state.block(), state.function().module().primitives(),
+  const TensorValue factors = routine.run(state.block(), state.primitives(),
                                           state.index(matrices.type.extents[0]), factorize);
   state.define(reshape(state.block(), factors, x.type.extents));
 }
@@ -111,8 +111,7 @@ void lower(OperationState& state, const TriangularSolve& operation) {
     });
   };
   const Index tasks = state.index(sides.type.extents[0]) * state.index(sides.type.extents[across]);
-  const TensorValue result =
-      routine.run(state.block(), state.function().module().primitives(), tasks, solve);
+  const TensorValue result = routine.run(state.block(), state.primitives(), tasks, solve);
   state.define(reshape(state.block(), result, extents));
 }
 

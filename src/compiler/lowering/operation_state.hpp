@@ -18,6 +18,7 @@ class OperationState {
 
   [[nodiscard]] FunctionState& function() { return *function_; }
   [[nodiscard]] Mlir::Block& block() { return function_->block(); }
+  [[nodiscard]] Mlir::PrimitiveCalls& primitives() { return function_->module().primitives(); }
   [[nodiscard]] Mlir::Index index(const Mlir::Extent& extent) { return {block(), extent}; }
 
   /// An operand in the operation's dtype.

@@ -50,19 +50,18 @@ class DeltaRoutine {
                v_.extents[0] * v_.extents[1] * v_.extents[2]},
         lanes_(std::gcd(v_.extents[2].known(), kMostLanes)) {}
 
-  TensorValue run(FunctionState& function) {
+  TensorValue run(OperationState& state) {
     const Index strips = v_.extents[2] / lanes_;
-    return routine_.run(function.block(), function.module().primitives(), v_.extents[1] * strips,
-                        [&](const Index& task) {
-                          const Index head = task / strips;
-                          const Index column = task % strips * lanes_;
-                          routine_.loop(state_.extents[1], [&](const Index& i) {
-                            routine_.store(routine_.load(before_, {head, i, column}, lanes_),
-                                           state_, {head, i, column});
-                          });
-                          routine_.loop(v_.extents[0],
-                                        [&](const Index& row) { step(row, head, column); });
-                        });
+    return routine_.run(
+        state.block(), state.primitives(), v_.extents[1] * strips, [&](const Index& task) {
+          const Index head = task / strips;
+          const Index column = task % strips * lanes_;
+          routine_.loop(state_.extents[1], [&](const Index& i) {
+            routine_.store(routine_.load(before_, {head, i, column}, lanes_), state_,
+                           {head, i, column});
+          });
+          routine_.loop(v_.extents[0], [&](const Index& row) { step(row, head, column); });
+        });
   }
 
  private:
@@ -140,7 +139,7 @@ void lower(OperationState& state, const GatedDeltaRule& operation) {
   operands[0] = normalized(block, operands[0], operation.epsilon, 1 / std::sqrt(key_size));
   operands[1] = normalized(block, operands[1], operation.epsilon, 1);
   const Index size = state.index(product(block, of_output)) + product(block, of_state).size;
-  state.define(DeltaRoutine(operands, {{size.extent()}}).run(state.function()));
+  state.define(DeltaRoutine(operands, {{size.extent()}}).run(state));
 }
 
 }  // namespace Mln::Compiler

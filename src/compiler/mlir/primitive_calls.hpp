@@ -32,6 +32,9 @@ class PrimitiveCalls {
   /// Adds a primitive whose code is the MLIR `body`, and returns its name.
   std::string define(const std::vector<Ssa>& parameters, const std::string& body);
 
+  /// A number that no earlier call has returned.
+  std::int64_t new_serial() { return serials_++; }
+
   /// The module-level executables behind the calls so far.
   [[nodiscard]] std::string executables() const;
 
@@ -39,6 +42,7 @@ class PrimitiveCalls {
   std::map<std::string, std::string> executables_;
   /// The name of each text that `define` has had.
   std::map<std::string, std::string> routines_;
+  std::int64_t serials_ = 0;
 };
 
 }  // namespace Mln::Compiler::Mlir

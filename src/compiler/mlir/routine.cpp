@@ -52,6 +52,11 @@ Array Routine::update(const TensorValue& x) {
   return bind(x.type, results_);
 }
 
+void Routine::distinguish(std::int64_t serial) {
+  call_.scalars.emplace_back(serial);
+  scalars_.push_back(block_.argument("i64"));
+}
+
 TensorValue Routine::run(Block& caller, PrimitiveCalls& primitives, const Index& tasks,
                          const std::function<void(const Index&)>& task) {
   const Ssa count = pass(tasks.extent()).value(block_);
@@ -128,6 +133,36 @@ Ssa Routine::spread(const Ssa& value, std::int64_t lanes) {
 void Routine::write(const std::string& line) {
   text_ += block_.text() + "  " + line + "\n";
   block_ = Block(message("r{}_", ++blocks_));
+}
+
+TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValue& x,
+                     std::vector<Extent> extents) {
+  constexpr std::int64_t kLanes = 16;
+  // Enough work to be worth waking a thread for.
+  constexpr std::int64_t kTaskElements = 1 << 15;
+  const Extent count = product(caller, extents);
+  const bool repeats = x.type.extents.empty();
+  // With its size as a value, one routine serves every tensor of a dtype.
+  const Extent any = count.index(caller);
+  Routine routine;
+  routine.distinguish(primitives.new_serial());
+  const Array from = routine.read(repeats ? x : reshape(caller, x, {any}));
+  const Array to = routine.create({{any}, x.type.dtype});
+
+  const auto move = [&](const Index& at, std::int64_t lanes) {
+    routine.store(
+        repeats ? routine.spread(routine.load(from, {}), lanes) : routine.load(from, {at}, lanes),
+        to, {at});
+  };
+  const Index tasks = (Index(caller, count) + (kTaskElements - 1)) / kTaskElements;
+  const TensorValue flat = routine.run(caller, primitives, tasks, [&](const Index& task) {
+    const Index first = task * kTaskElements;
+    const Index size = min(to.extents[0] - first, kTaskElements);
+    const Index rest = size % kLanes;
+    routine.loop(size / kLanes, [&](const Index& i) { move(first + i * kLanes, kLanes); });
+    routine.loop(rest, [&](const Index& i) { move(first + size - rest + i, 1); });
+  });
+  return reshape(caller, flat, std::move(extents));
 }
 
 }  // namespace Mln::Compiler::Mlir

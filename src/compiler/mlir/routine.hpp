@@ -29,8 +29,10 @@ class Routine {
   Array read(const TensorValue& x);
   /// The result, with no contents yet.
   Array create(const TensorType& type);
-  /// The result, which is `x` changed in place: pass a `copy`.
+  /// The result, which is `x` changed in place: it must be `writable`.
   Array update(const TensorValue& x);
+  /// Keeps IREE from merging this call with an equal one that has another `serial`.
+  void distinguish(std::int64_t serial);
 
   /// Calls `task` for each number below `tasks`, in parallel, and returns the result.
   TensorValue run(Block& caller, PrimitiveCalls& primitives, const Index& tasks,
@@ -64,5 +66,13 @@ class Routine {
   std::vector<Ssa> inputs_;
   std::vector<Ssa> results_;
 };
+
+/// A tensor of `extents` for one operation to write into: a copy of `x`, or the scalar `x`
+/// repeated.
+///
+/// No other tensor is safe to write into. IREE would overwrite a caller's input, and it lets two
+/// operations write into one tensor if that is computed from constants.
+TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValue& x,
+                     std::vector<Extent> extents);
 
 }  // namespace Mln::Compiler::Mlir

@@ -37,17 +37,6 @@ TensorValue insert(Block& block, const TensorValue& part, const TensorValue& who
           whole.type};
 }
 
-TensorValue copy(Block& block, const TensorValue& x) {
-  if (is_empty(x.type)) return x;
-  Block inner("c");
-  const Ssa copied = inner.emit(x.ssa.type, "linalg.copy ins({} : {}) outs({} : {}) -> {}", x.ssa,
-                                x.type, uninitialized(inner, x.type).ssa, x.type, x.type);
-  inner.statement("flow.return {} : {}", copied, x.type);
-  return {block.emit(x.ssa.type, "flow.dispatch.region -> ({}) {{\n{}  }}", x.type.with_extents(),
-                     inner.text()),
-          x.type};
-}
-
 TensorValue concatenate(Block& block, const TensorValue& a, const TensorValue& b,
                         std::size_t axis) {
   const Index seam(block, a.type.extents[axis]);

@@ -10,13 +10,9 @@ namespace Mln::Compiler::Mlir {
 TensorValue slice(Block& block, const TensorValue& x, const Indices& starts,
                   std::vector<Extent> extents);
 
-/// `whole`, with `part` at `starts`. IREE writes into `whole` itself, even if that is the caller's
-/// input or a weight: pass only a new tensor or a `copy`.
+/// `whole`, with `part` at `starts`. `whole` must be `uninitialized` or `writable`.
 TensorValue insert(Block& block, const TensorValue& part, const TensorValue& whole,
                    const Indices& starts);
-
-/// A copy that IREE does not optimize away.
-TensorValue copy(Block& block, const TensorValue& x);
 
 /// `a` and `b` have the same extents on the other axes.
 TensorValue concatenate(Block& block, const TensorValue& a, const TensorValue& b, std::size_t axis);

@@ -1,5 +1,5 @@
-// The graphs of test_tensor_operations.py. Most have a static form first, and then a dynamic one
-// for every other call.
+// The graphs of test_tensor_operations.py. Most have a static form first, some an empty one next,
+// and then a dynamic one for every other call.
 
 #include "graph.hpp"
 
@@ -16,12 +16,11 @@ Tensors layout(Operations& ops, Inputs in) {
   const Tensor& x = in[0];
   const Tensor& y = in[1];
   const Tensor& value = in[2];
+  const Tensor zero = ops.insert<Const>(Weight{{}, {}, 0.0});
   const std::int64_t a = x.shape[0];
   const std::int64_t b = x.shape[1];
-  return {ops.insert<Transpose>(x, V{2, 0, 1}),
-          ops.insert<Reverse>(x, V{0, 2}),
-          ops.insert<Concatenate>(x, y, 1),
-          ops.insert<Concatenate>(x, x, 0),
+  return {ops.insert<Transpose>(x, V{2, 0, 1}), ops.insert<Reverse>(x, V{0, 2}),
+          ops.insert<Concatenate>(x, y, 1), ops.insert<Concatenate>(x, x, 0),
           ops.insert<Flatten>(x, 0, 1),
           ops.insert<Unflatten>(ops.insert<Flatten>(x, 1, 2), 1, V{kAny, 2}),
           ops.insert<Reshape>(x, V{a, b, 2, 2}),
@@ -31,7 +30,10 @@ Tensors layout(Operations& ops, Inputs in) {
           ops.insert<Pad>(x, value, V{-1, 2, 0}, V{1, -1, -2}, V{1, 0, 2}),
           ops.insert<Slice>(x, V{0, 0, 1}, V{kAny, kAny, 4}, V{1, 2, 2}),
           ops.insert<Slice>(y, V{0, 0, 1}, V{kAny, kAny, 3}, V{1, 1, 1}, x, V{0, 1}),
-          ops.insert<Upsample>(x, V{2, 3})};
+          ops.insert<Upsample>(x, V{2, 3}),
+          // Two results that start as the same constant.
+          ops.insert<Pad>(x, zero, V{0, 0, 1}, V(3, 0), V(3, 0)),
+          ops.insert<Pad>(x, zero, V(3, 0), V{0, 0, 1}, V(3, 0))};
 }
 
 Tensors expansion(Operations& ops, Inputs x) {
@@ -60,10 +62,13 @@ Tensors slicing(Operations& ops, Inputs x) {
 
 Tensors updating(Operations& ops, Inputs x) {
   const Tensors starts{x[2], x[3]};
+  const Tensor ones = ops.insert<Const>(Weight{{}, {200, 203}, 1.0});
   return {
       ops.insert<DynamicUpdateSlice>(x[0], x[1], starts),
       ops.insert<DynamicUpdateSlice>(x[0], ops.insert<Negate>(x[1]), Tensors{x[3], x[2]}),
       ops.insert<DynamicUpdateSlice>(ops.insert<Const>(Weight{"matrix", {21, 40}}), x[1], starts),
+      ops.insert<DynamicUpdateSlice>(ones, x[1], starts),
+      ops.insert<DynamicUpdateSlice>(ones, x[1], Tensors{x[3], x[2]}),
       ops.insert<DynamicSlice>(x[0], starts, V{kAny, 2})};
 }
 
@@ -167,6 +172,7 @@ Tensors delta_inputs(std::int64_t rows, std::int64_t size) {
 
 PUBLISH(layout, Graph("layout",
                       {{f32({2, 3, 4}), f32({2, 5, 4}), f32({})},
+                       {f32({0, 2, 4}), f32({0, 2, 4}), f32({})},
                        {f32({kAny, kAny, 4}), f32({kAny, kAny, 4}), f32({})}},
                       layout));
 PUBLISH(expansion, Graph("expansion",
@@ -187,6 +193,7 @@ PUBLISH(updating, Graph("updating",
 PUBLISH(scattering,
         Graph("scattering",
               {{f32({2, 5, 3}), {{6}, Int32}, {{2, 2, 6}, Int64}, f32({6, 2, 3}), f32({2, 2, 6})},
+               {f32({2, 5, 3}), {{0}, Int32}, {{2, 2, 0}, Int64}, f32({0, 2, 3}), f32({2, 2, 0})},
                {f32({kAny, 5, 3}),
                 {{kAny}, UInt64},
                 {{kAny, 2, kAny}, Int8},
@@ -198,15 +205,19 @@ PUBLISH(products, Graph("products",
                          {f32({kAny, 3, 4}), f32({kAny, 4, 5}), f32({kAny, kAny}), f32({kAny})}},
                         products));
 PUBLISH(weight_products, Graph("weight_products", {{f32({kAny, 40})}}, weight_products));
-PUBLISH(solving,
-        Graph("solving",
-              {{f32({4, 4}), f32({4, 3}), f32({3, 4})}, Tensors(3, f32({kAny, 2, kAny, kAny}))},
-              solving));
-PUBLISH(images,
-        Graph("images", {image_inputs({1, 4, 9, 8}), image_inputs({kAny, 4, kAny, kAny})}, images));
-PUBLISH(attending,
-        Graph("attending", {attention_inputs(2, 3, 6), attention_inputs(kAny, kAny, kAny)},
-              attending));
+PUBLISH(solving, Graph("solving",
+                       {{f32({4, 4}), f32({4, 3}), f32({3, 4})},
+                        {f32({0, 0}), f32({0, 3}), f32({3, 0})},
+                        Tensors(3, f32({kAny, 2, kAny, kAny}))},
+                       solving));
+PUBLISH(images, Graph("images",
+                      {image_inputs({1, 4, 9, 8}), image_inputs({0, 4, 6, 6}),
+                       image_inputs({kAny, 4, kAny, kAny})},
+                      images));
+PUBLISH(attending, Graph("attending",
+                         {attention_inputs(2, 3, 6), attention_inputs(1, 3, 0),
+                          attention_inputs(kAny, kAny, kAny)},
+                         attending));
 PUBLISH(causal,
         Graph("causal",
               {{f32({3, 5}), f32({5, 1}), f32({0, 5})}, {f32({kAny, 5}), f32({5, 4}), f32({3, 5})}},
