@@ -28,6 +28,7 @@ foreach(folder
     src/sdk/graph
     src/sdk/guest
     src/sdk/provider
+    packages/quantizations
     src/compiler
     src/synps
     tools/synps

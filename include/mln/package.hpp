@@ -68,6 +68,7 @@ struct Parameter {
   std::string storage;
   std::uint64_t offset = 0;  ///< A multiple of 64.
   std::uint64_t bytes = 0;
+  bool is_volatile = false;  ///< Its pages leave the process's memory after each call.
 };
 
 /// A graph as IREE compiled it for one device.
@@ -113,6 +114,12 @@ struct Entrypoint {
   std::string symbol;  ///< The method, such as `forward`. Unused for a graph.
 };
 
+/// Replaces the Buffer that enters a route by what a Wasm module's `forward` makes of it.
+struct Hook {
+  std::string route;   ///< The name of an Entrypoint, or the `entrypoint` of a Graph.
+  std::string module;  ///< The `name` of a Wasm.
+};
+
 struct Requirements {
   std::uint32_t runtime_abi = kRuntimeAbi;
   std::uint32_t native_abi = kNativeAbi;
@@ -134,6 +141,7 @@ struct Contents {
   std::vector<NamedFile> assets;
   std::vector<Entrypoint> entrypoints;
   std::string default_entrypoint;  ///< A public name, or empty.
+  std::vector<Hook> hooks;         ///< In the order in which they run.
 };
 
 /// Collects the parts of an artifact, and writes them. Nothing is read before `write`.
@@ -148,6 +156,7 @@ class Builder {
   void add_provider(Provider provider);
   void add_asset(std::string name, Payload contents);
   void add_entrypoint(Entrypoint entrypoint);
+  void add_hook(Hook hook);
   void set_default_entrypoint(std::string name);
   void set_requirements(Requirements requirements);
 

@@ -5,14 +5,22 @@
  * folder "output", ending with `result.json`; the same request and inputs give the same bytes.
  *
  * "lower": builds the graphs that plugins export, and writes one MLIR file for each.
- *   request  "plugins":  [{"path", "exports": [symbol], "namespace"}]
- *            "policies": [{"pattern", "location", "dtype"?, "device"?, "ordinal"?,
- *                          "flags"?: {key: value}, "format"?}], in file order. "format" is the
- *                        codec of constants; "location" is quoted in diagnostics.
+ *   request  "plugins":  [{"path", "package", "exports": [symbol], "namespace"}]
+ *            "standard_codecs": the plugin of the package `quantizations`
+ *            "places":   [manifest excerpt], for diagnostics. Each "place" below is an index.
+ *            "policies": [{"pattern", "place", "dtype"?, "device"?, "ordinal"?: {"value", "place"},
+ *                          "flags"?: {key: value}, "optimization_barrier"?, "loading"?: mode,
+ *                          "schemes"?: [{"format", "place", "scope", "lifetime", "update",
+ *                                        "volatile"}]}], in file order
+ *            "formats":  [{"format", "place"}], the codecs that read checkpoints
+ *            "hooks":    [{"plugin": index, "export", "place", "path"?: {"value", "place"}}]
  *            "models":   {graph: folder}
  *   result   "graphs":   [{"name", "plugin": index, "mlir": file, "device": URI,
  *                          "flags": [IREE flag], "entrypoint", "signatures": [signature],
- *                          "parameters": file}]
+ *                          "parameters": file, "volatile": [weight index]}]
+ *            "plan":     a file of {"paths": for each graph, [{"path", "dtype", "codec", "backend",
+ *                        "optimization_barrier", "residency"}], "hooks": for each, [path],
+ *                        "formats": ["package:export"]}
  *            "assets":   [{"name", "file"}]
  *            "inputs":   [path] of each model file that a graph asked for, present or not
  *   A signature is {"symbol": the module's exported function,
@@ -21,15 +29,16 @@
  *   A dynamic extent is -1. A "by_value" input is an i32 scalar that the function takes as a VM
  *   integer; the others, and all results, are buffer views. Files are relative to "output".
  *
- * "compile": compiles one graph for one CPU level to `module.vmfb`, and verifies that.
- *   request  "mlir": path, "flags": [IREE flag], "cpu": level, "iree_compile": path
+ * "compile": compiles one graph for one CPU level to `module.vmfb`, and verifies that. If IREE
+ *            fails, it leaves `reproducer.txt`, a response file for `iree-compile`.
+ *   request  "graph": name, "mlir": path, "flags": [IREE flag], "cpu": level, "iree_compile": path
  *   result   {}
  *
  * "encode": converts one graph's weights to `weights.bin`.
  *   request  "parameters": path, "checkpoints": [file or folder], "jobs", "memory_bytes"
- *   result   "parameters": [{"name", "codec", "storage", "offset", "bytes"}], at multiples of 64.
- *            A module asks for a parameter by "name", with its graph's name as the scope.
- *            "inputs": [path] of each file read
+ *   result   "parameters": [{"name", "weight": index, "codec", "storage", "offset", "bytes"}], at
+ *            multiples of 64. A module asks for one by "name", with its graph's name as the scope.
+ *            "inputs": [path] of each checkpoint file and plugin read
  *
  * Events are JSON objects too:
  *   {"event": "progress", "done", "total"}

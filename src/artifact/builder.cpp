@@ -66,6 +66,10 @@ void Builder::add_entrypoint(Entrypoint entrypoint) {
   contents_.entrypoints.push_back(std::move(entrypoint));
 }
 
+void Builder::add_hook(Hook hook) {
+  contents_.hooks.push_back(std::move(hook));
+}
+
 void Builder::set_default_entrypoint(std::string name) {
   contents_.default_entrypoint = std::move(name);
 }

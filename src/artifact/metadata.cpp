@@ -41,6 +41,7 @@ void describe(auto& io, Parameter& parameter) {
   io.field("storage", parameter.storage);
   io.field("offset", parameter.offset);
   io.field("bytes", parameter.bytes);
+  io.field("volatile", parameter.is_volatile);
 }
 
 void describe(auto& io, GraphModule& module) {
@@ -84,6 +85,11 @@ void describe(auto& io, Entrypoint& entrypoint) {
   io.field("symbol", entrypoint.symbol);
 }
 
+void describe(auto& io, Hook& hook) {
+  io.field("route", hook.route);
+  io.field("module", hook.module);
+}
+
 void describe(auto& io, Requirements& requirements) {
   io.field("runtime_abi", requirements.runtime_abi);
   io.field("native_abi", requirements.native_abi);
@@ -97,6 +103,7 @@ void describe(auto& io, Contents& contents) {
   io.field("requirements", contents.requirements);
   io.field("entrypoints", contents.entrypoints);
   io.field("default_entrypoint", contents.default_entrypoint);
+  io.field("hooks", contents.hooks);
   io.field("wasm", contents.wasm);
   io.field("providers", contents.providers);
   io.file_type = SectionType::Asset;

@@ -79,7 +79,7 @@ void validate(const Contents& contents) {
   for (const Graph& graph : contents.graphs) validate_graph(graph);
   for (const Provider& provider : contents.providers) unique_names(provider.bundled, "libraries");
   unique_names(contents.assets, "assets");
-  unique_names(contents.graphs, "graph paths", &Graph::entrypoint);
+  const auto graph_paths = unique_names(contents.graphs, "graph paths", &Graph::entrypoint);
 
   // In the order of Entrypoint::Kind.
   const std::array modules{unique_names(contents.wasm, "Wasm modules"),
@@ -92,6 +92,11 @@ void validate(const Contents& contents) {
   const auto entrypoints = unique_names(contents.entrypoints, "entrypoints");
   expect(contents.default_entrypoint.empty() || entrypoints.contains(contents.default_entrypoint),
          "the default entrypoint `{}` does not exist", contents.default_entrypoint);
+  for (const Hook& hook : contents.hooks) {
+    expect(modules.front().contains(hook.module), "the hook `{}` is not packed", hook.module);
+    expect(entrypoints.contains(hook.route) || graph_paths.contains(hook.route),
+           "the hooked route `{}` does not exist", hook.route);
+  }
 }
 
 }  // namespace Mln::Package

@@ -2,14 +2,13 @@
 
 #include <syn/compiler_api.h>
 
+#include <mln/error.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/atomic_file.hpp"
 #include "base/json.hpp"
 #include "compiler/iree.hpp"
-#include "compiler/lowering/graph.hpp"
-#include "compiler/package_files.hpp"
-#include "compiler/plugin.hpp"
+#include "compiler/lower_command.hpp"
 #include "compiler/weights/encoder.hpp"
 
 namespace Mln::Compiler {
@@ -18,7 +17,6 @@ namespace {
 using nlohmann::json;
 
 constexpr Error kFailed{2000, "the Compiler failed: {}"};
-constexpr Error kDuplicateGraph{2005, "two exported graphs are named `{}`"};
 
 class Events {
  public:
@@ -48,102 +46,30 @@ class Events {
   void* user_data_;
 };
 
-template <typename T>
-std::optional<T> optional_at(const json& object, const char* key) {
-  return object.contains(key) ? std::optional<T>(object[key].get<T>()) : std::nullopt;
-}
-
-Policies read_policies(const json& tables) {
-  std::vector<PolicyRule> rules;
-  for (const json& table : tables) {
-    rules.push_back(
-        {table.at("pattern"), table.at("location"), optional_at<std::string>(table, "dtype"),
-         optional_at<std::string>(table, "device"), optional_at<std::int64_t>(table, "ordinal"),
-         optional_at<std::string>(table, "format"),
-         table.value("flags", std::map<std::string, std::string>())});
-  }
-  return Policies(std::move(rules));
-}
-
-json describe(const Signature& signature) {
-  json described{{"symbol", signature.symbol},
-                 {"inputs", json::array()},
-                 {"results", json::array()},
-                 {"aliases", signature.aliases}};
-  for (const Signature::Value& input : signature.inputs) {
-    described["inputs"].push_back(
-        {{"dtype", dtype_name(input.dtype)}, {"shape", input.shape}, {"by_value", input.by_value}});
-  }
-  for (const Signature::Value& result : signature.results) {
-    described["results"].push_back({{"dtype", dtype_name(result.dtype)}, {"shape", result.shape}});
-  }
-  return described;
-}
-
-json lower(const json& request, const std::string& output) {
-  const Policies policies = read_policies(request.at("policies"));
-  PackageFiles files(request.at("models"), policies);
-  // Files are numbered, because names are the users' own text.
-  const auto save = [&](const std::string& file, std::string_view contents) {
-    write_file(output + "/" + file, contents);
-    return file;
-  };
-
-  json graphs = json::array();
-  std::set<std::string> names;
-  std::set<std::string> paths;
-  const json& plugins = request.at("plugins");
-  for (std::size_t index = 0; index < plugins.size(); ++index) {
-    const Plugin plugin(plugins[index].at("path"));
-    for (const json& symbol : plugins[index].at("exports")) {
-      const std::unique_ptr<Sdk::Module> root = plugin.make_module(symbol);
-      if (!names.insert(root->name).second) raise(kDuplicateGraph, root->name);
-      const LoweredGraph graph = lower_graph(*root, policies);
-      paths.insert(graph.paths.begin(), graph.paths.end());
-      json signatures = json::array();
-      for (const Signature& signature : graph.signatures) signatures.push_back(describe(signature));
-      const std::string stem = message("graph{}", graphs.size());
-      graphs.push_back({{"name", root->name},
-                        {"plugin", index},
-                        {"mlir", save(stem + ".mlir", graph.mlir)},
-                        {"device", "local-task://"},
-                        {"flags", iree_flags(policies.flags(graph.paths))},
-                        {"entrypoint", root->entrypoint()},
-                        {"signatures", signatures},
-                        {"parameters", save(stem + ".parameters.json", to_json(graph.weights))}});
-    }
-  }
-  policies.check_patterns(paths);
-
-  json assets = json::array();
-  for (const auto& [name, bytes] : files.assets()) {
-    assets.push_back({{"name", name}, {"file", save(message("asset{}", assets.size()), bytes)}});
-  }
-  return {{"graphs", graphs}, {"assets", assets}, {"inputs", files.inputs()}};
-}
-
 json compile(const json& request, const std::string& output) {
-  run_iree({request.at("iree_compile"), request.at("mlir"), request.at("flags"), request.at("cpu"),
-            output + "/module.vmfb"});
+  run_iree({request.at("iree_compile"), request.at("graph"), request.at("mlir"),
+            request.at("flags"), request.at("cpu"), output + "/module.vmfb",
+            output + "/reproducer.txt"});
   return json::object();
 }
 
 json encode(const json& request, const std::string& output, const Events& events) {
-  const std::vector<StoredWeight> weights = read_stored_weights(request.at("parameters"));
-  const Checkpoint checkpoint(request.at("checkpoints").get<std::vector<std::string>>());
-  const std::vector<std::uint64_t> offsets =
-      encode_weights(weights, checkpoint, output + "/weights.bin",
+  const EncodingPlan plan = read_encoding_plan(request.at("parameters"));
+  const EncodedWeights encoded =
+      encode_weights(plan, request.at("checkpoints"), output + "/weights.bin",
                      {request.at("jobs"), request.at("memory_bytes"),
                       [&](std::size_t done, std::size_t total) { events.progress(done, total); }});
   json parameters = json::array();
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    parameters.push_back({{"name", weights[i].name()},
-                          {"codec", weights[i].codec_name()},
-                          {"storage", weights[i].layout()},
-                          {"offset", offsets[i]},
-                          {"bytes", weights[i].bytes()}});
+  for (const auto& [index, suffix, offset, bytes] : encoded.parameters) {
+    const StoredWeight& weight = plan.weights[index];
+    parameters.push_back({{"name", weight.name(suffix)},
+                          {"weight", index},
+                          {"codec", weight.codec_name()},
+                          {"storage", weight.layout()},
+                          {"offset", offset},
+                          {"bytes", bytes}});
   }
-  return {{"parameters", parameters}, {"inputs", checkpoint.files()}};
+  return {{"parameters", parameters}, {"inputs", encoded.inputs}};
 }
 
 void run(const json& request, Events& events) {
@@ -157,7 +83,7 @@ void run(const json& request, Events& events) {
   const std::string output = request.at("output");
   json result;
   if (command == "lower") {
-    result = lower(request, output);
+    result = lower_command(request, output);
   } else if (command == "compile") {
     result = compile(request, output);
   } else if (command == "encode") {

@@ -3,16 +3,39 @@
 #include <mln/error.hpp>
 #include <mlrt/graphrt.hpp>
 
+#include "base/atomic_file.hpp"
 #include "base/mapped_file.hpp"
 #include "base/process.hpp"
 
 namespace Mln::Compiler {
 namespace {
 
-constexpr Error kFailed{304, "the IREE compiler {}:\n{}"};
+constexpr Error kFailed{304, "the IREE compiler {} at the graph path `{}`:\n{}"};
 
 /// IREE follows an error with a dump of the whole function.
 constexpr std::size_t kMostOutputBytes = 2000;
+
+/// Each operation's location is its graph path, so a report on one starts `net.up:0:0: `. With
+/// none, as for a bad flag or a crash, it is the whole graph's failure.
+std::string failing_path(std::string_view output, const std::string& graph) {
+  const std::size_t end = output.find(":0:0: ");
+  if (end == std::string_view::npos) return graph;
+  const std::size_t start = output.rfind('\n', end) + 1;
+  const std::string_view path = output.substr(start, end - start);
+  return path.starts_with(graph) ? std::string(path) : graph;
+}
+
+/// In the form that LLVM's tools read after `@`.
+std::string response_file(const std::vector<std::string>& arguments) {
+  std::string text;
+  for (const std::string& argument : arguments) {
+    text += '"';
+    for (const char c : argument)
+      text += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    text += "\"\n";
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -40,17 +63,22 @@ std::vector<std::string> iree_flags(std::map<std::string, std::string> from_poli
 }
 
 void run_iree(const IreeJob& job) {
+  std::vector<std::string> options{"-o", job.output_path,
+                                   "--iree-llvmcpu-target-cpu=" + job.cpu_level};
+  options.insert(options.end(), job.flags.begin(), job.flags.end());
   // From standard input, because the output would otherwise hold the input's path.
-  Command command{.arguments = {job.compiler, "-", "-o", job.output_path,
-                                "--iree-llvmcpu-target-cpu=" + job.cpu_level},
-                  .input = job.mlir_path};
-  command.arguments.insert(command.arguments.end(), job.flags.begin(), job.flags.end());
+  Command command{.arguments = {job.compiler, "-"}, .input = job.mlir_path};
+  command.arguments.insert(command.arguments.end(), options.begin(), options.end());
   const ProcessResult result = run_process(command);
   if (!result.succeeded()) {
-    raise(
-        diagnostic(kFailed, result.ending(), result.output.substr(0, kMostOutputBytes))
-            .with_location(job.mlir_path)
-            .with_help("check `backend.flags`, if the policies have any; this file reproduces it"));
+    options.push_back(job.mlir_path);
+    write_file(job.reproducer_path, response_file(options));
+    const std::string path = failing_path(result.output, job.graph);
+    raise(diagnostic(kFailed, result.ending(), path, result.output.substr(0, kMostOutputBytes))
+              .with_location(path)
+              .with_help(message("check `backend.flags` and the tuning spec, if there are any. To "
+                                 "repeat the failure, run `{} @{}` in the project's folder",
+                                 job.compiler, job.reproducer_path)));
   }
   M::verify_bytecode(MappedFile(job.output_path).bytes());
 }

@@ -12,15 +12,18 @@ namespace Mln::Compiler {
 
 struct IreeJob {
   std::string compiler;
+  std::string graph;
   std::string mlir_path;
   std::vector<std::string> flags;
   std::string cpu_level;
   std::string output_path;
+  /// Where a failure leaves the arguments that repeat it.
+  std::string reproducer_path;
 };
 
 /// Runs the IREE compiler, and checks that GraphRT can load what it made.
 ///
-/// Throws E304, with IREE's own words, if it fails.
+/// Throws E304, with IREE's own words and the graph path that they are about, if it fails.
 void run_iree(const IreeJob& job);
 
 }  // namespace Mln::Compiler

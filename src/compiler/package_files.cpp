@@ -37,7 +37,8 @@ void PackageFiles::asset(std::string_view name, std::string_view bytes) {
 }
 
 std::string PackageFiles::codec(std::string_view path) {
-  return std::string(policies_->codec(path).name);
+  const std::string& format = policies_->at(path).weights.value.format;
+  return format.empty() ? "f32" : format.substr(format.find(':') + 1);
 }
 
 }  // namespace Mln::Compiler

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "compiler/hooks.hpp"
 #include "compiler/policies.hpp"
 #include "sdk/graph/build_context.hpp"
 
@@ -13,12 +14,16 @@ namespace Mln::Compiler {
 class PackageFiles final : public Syn::Build::Context {
  public:
   /// `models` has the folder of each `[models.<graph>]`.
-  PackageFiles(std::map<std::string, std::string> models, const Policies& policies)
-      : models_(std::move(models)), policies_(&policies) {}
+  PackageFiles(std::map<std::string, std::string> models, const Policies& policies, Hooks& hooks)
+      : models_(std::move(models)), policies_(&policies), hooks_(&hooks) {}
 
   std::optional<std::string> file(std::string_view graph, std::string_view name) override;
   void asset(std::string_view name, std::string_view bytes) override;
   std::string codec(std::string_view path) override;
+  Sdk::Tensor apply_hooks(Sdk::Module& module, const std::string& path,
+                          std::span<const Sdk::Tensor> inputs, Sdk::Tensor output) override {
+    return hooks_->apply(module, path, inputs, std::move(output));
+  }
 
   /// The paths that were asked for, present or not.
   [[nodiscard]] const std::set<std::string>& inputs() const { return inputs_; }
@@ -27,6 +32,7 @@ class PackageFiles final : public Syn::Build::Context {
  private:
   std::map<std::string, std::string> models_;
   const Policies* policies_;
+  Hooks* hooks_;
   std::set<std::string> inputs_;
   std::map<std::string, std::string> assets_;
 };

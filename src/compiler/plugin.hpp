@@ -1,24 +1,16 @@
 #pragma once
 
-#include <memory>
-#include <string>
+#include <syn/package.hpp>
 
-#include <mln/sdk/module.hpp>
+#include "compiler/export_name.hpp"
 
 namespace Mln::Compiler {
 
-/// A graph facet, loaded for the rest of the process: exceptions and objects of its types may
-/// outlive any owner.
-class Plugin {
- public:
-  /// Throws E2001 if the library cannot be loaded.
-  explicit Plugin(const std::string& path);
-
-  /// Constructs what `PUBLISH(symbol, ...)` names. Throws E161 if there is no such export.
-  [[nodiscard]] std::unique_ptr<Sdk::Module> make_module(const std::string& symbol) const;
-
- private:
-  void* library_;
-};
+/// Constructs what `name` publishes. Its library stays loaded for the rest of the process:
+/// exceptions and objects of its types may outlive any owner.
+///
+/// Throws E2001 if the library cannot be loaded, E161 if it has no such export, and E2002 if that
+/// is empty or has no name.
+[[nodiscard]] Syn::Package::Export make_export(const ExportName& name);
 
 }  // namespace Mln::Compiler

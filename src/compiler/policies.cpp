@@ -4,115 +4,106 @@
 
 #include <mln/error.hpp>
 
+#include "compiler/path_pattern.hpp"
+
 namespace Mln::Compiler {
 namespace {
 
-constexpr Error kUnsupported{2010,
-                             "the policy for `{}` asks for the {} `{}`, which is not supported"};
+constexpr Error kOnlyOrdinalZero{311, "`{}` accepts only ordinal 0, at the graph path `{}`"};
 constexpr Error kFlagConflict{2011, "the backend flag `{}` is `{}` for `{}` but `{}` for `{}`"};
 constexpr Error kUnmatched{2012, "the policy pattern `{}` matches no graph path"};
+constexpr Error kSchemeTie{2013,
+                           "the schemes with `{}` and `{}` fit the weights of `{}` equally well"};
+constexpr Error kIdleScheme{2014,
+                            "a scheme with the scope `{}` has no effect: only weights are encoded"};
 
-std::vector<std::string_view> segments(std::string_view path) {
-  std::vector<std::string_view> parts;
-  for (std::size_t dot = 0; (dot = path.find('.')) != std::string_view::npos;) {
-    parts.push_back(path.substr(0, dot));
-    path.remove_prefix(dot + 1);
-  }
-  parts.push_back(path);
-  return parts;
-}
+/// By scope and lifetime.
+using Schemes = std::map<std::pair<std::string, std::string>, const Placed<Scheme>*>;
 
-/// How many leading segments of `pattern` match those of `path`.
-std::size_t matching_segments(std::string_view pattern, std::string_view path) {
-  const auto wanted = segments(pattern);
-  const auto given = segments(path);
-  const auto same = [](std::string_view a, std::string_view b) { return a == "*" || a == b; };
-  return std::ranges::mismatch(wanted, given, same).in1 - wanted.begin();
-}
-
-bool matches(std::string_view pattern, std::string_view path) {
-  return matching_segments(pattern, path) == segments(pattern).size();
-}
-
-/// Lists the paths that exist where `pattern` stops matching.
-std::string nearest_paths(std::string_view pattern, const std::set<std::string>& paths) {
-  constexpr std::size_t kMostListed = 8;
-  std::size_t best = 0;
-  for (const std::string& path : paths) best = std::max(best, matching_segments(pattern, path));
-  std::string text;
-  std::size_t listed = 0;
-  for (const std::string& path : paths) {
-    const auto parts = segments(path);
-    if (matching_segments(pattern, path) != best || parts.size() > best + 1) continue;
-    if (listed++ == kMostListed) return text + ", ...";
-    text += (text.empty() ? "the nearest paths are `" : ", `") + path + "`";
-  }
-  return text;
-}
-
-void check_supported(const PolicyRule& rule) {
-  const auto refuse = [&](std::string_view what, std::string_view value, const std::string& help) {
-    raise(diagnostic(kUnsupported, rule.pattern, what, value)
-              .with_location(rule.location)
-              .with_help(help));
+Placed<Scheme> scheme_of_weights(const Schemes& schemes, std::string_view path) {
+  const auto find = [&](const char* scope, const char* lifetime) {
+    const auto found = schemes.find({scope, lifetime});
+    return found == schemes.end() ? nullptr : found->second;
   };
-  if (rule.dtype && parse_dtype(*rule.dtype).value_or(DType::Bool) == DType::Bool) {
-    refuse("dtype", *rule.dtype, "set `dtype` to `f32`, `f16`, `bf16` or an integer type");
+  if (const auto* exact = find("constant", "immutable")) return *exact;
+  const auto* by_scope = find("constant", "any");
+  const auto* by_lifetime = find("any", "immutable");
+  if (by_scope != nullptr && by_lifetime != nullptr) {
+    raise(diagnostic(kSchemeTie, by_scope->value.format, by_lifetime->value.format, path)
+              .with_location(by_lifetime->location)
+              .with_help("give one of them `scope = \"constant\"` and `lifetime = \"immutable\"`"));
   }
-  if (rule.device && rule.device != "local") {
-    refuse("device", *rule.device, "this Compiler has one target: `backend.device = \"local\"`");
+  for (const auto* scheme : {by_scope, by_lifetime, find("any", "any")}) {
+    if (scheme != nullptr) return *scheme;
   }
-  if (rule.ordinal.value_or(0) != 0) {
-    refuse("ordinal", message("{}", *rule.ordinal), "`local` has only ordinal 0");
-  }
-  if (rule.format && find_codec(*rule.format) == nullptr) {
-    std::string help = "the codecs are:";
-    for (const PanelCodec& codec : panel_codecs()) help += message(" `{}`", codec.name);
-    refuse("codec", *rule.format, help);
-  }
-  for (const auto& [key, value] : rule.flags) {
-    // The artifact records each module's device and CPU level, and `load` relies on them.
-    const bool retargets = key.starts_with("iree-llvmcpu-target-cpu") ||
-                           key == "iree-llvmcpu-target-triple" ||
-                           (key == "iree-hal-target-device" && value != "local") ||
-                           (key == "iree-hal-local-target-device-backends" && value != "llvm-cpu");
-    if (retargets) {
-      refuse("flag", key + "=" + value, "remove it: the build picks the target and its CPU levels");
-    }
-  }
+  return {};
+}
+
+std::ptrdiff_t characters_in(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 }  // namespace
 
 Policies::Policies(std::vector<PolicyRule> rules) : rules_(std::move(rules)) {
-  for (const PolicyRule& rule : rules_) check_supported(rule);
+  for (const PolicyRule& rule : rules_) {
+    for (const auto& [scheme, location] : rule.schemes) {
+      if (scheme.scope == "constant" || scheme.scope == "any") continue;
+      warn(diagnostic(kIdleScheme, scheme.scope)
+               .with_location(location)
+               .with_help("`dtype` sets the type of the other values"));
+    }
+  }
 }
 
 bool Policies::is_root(const PolicyRule& rule) const {
-  return &rule == rules_.data() && segments(rule.pattern).size() == 1;
+  return &rule == rules_.data() && rule.pattern.find('.') == std::string::npos;
 }
 
 std::vector<const PolicyRule*> Policies::rules_for(std::string_view path) const {
   std::vector<const PolicyRule*> covering;
   for (const PolicyRule& rule : rules_) {
-    if (is_root(rule) || matches(rule.pattern, path)) covering.push_back(&rule);
+    if (is_root(rule) || matched_prefix(rule.pattern, path)) covering.push_back(&rule);
   }
   std::ranges::sort(covering, {}, [&](const PolicyRule* rule) {
-    return std::pair(is_root(*rule) ? 0 : rule->pattern.size(), rule);
+    return std::pair(is_root(*rule) ? 0 : characters_in(rule->pattern), rule);
   });
   return covering;
 }
 
-DType Policies::dtype(std::string_view path) const {
-  std::string name = "f32";
-  for (const PolicyRule* rule : rules_for(path)) name = rule->dtype.value_or(name);
-  return parse_dtype(name).value();
+PathPolicy Policies::overlay(std::string_view path) const {
+  PathPolicy policy;
+  const Placed<std::int64_t>* ordinal = nullptr;
+  std::optional<std::string> loading;
+  Schemes schemes;
+  for (const PolicyRule* rule : rules_for(path)) {
+    if (rule->dtype) policy.dtype = parse_dtype(*rule->dtype).value();
+    if (rule->device) policy.device = *rule->device;
+    if (rule->ordinal) ordinal = &*rule->ordinal;
+    if (rule->loading) loading = rule->loading;
+    if (rule->optimization_barrier) {
+      const std::string_view pattern = is_root(*rule) ? "*" : std::string_view(rule->pattern);
+      policy.barrier = *rule->optimization_barrier ? matched_prefix(pattern, path).value() : "";
+    }
+    for (const Placed<Scheme>& scheme : rule->schemes) {
+      schemes[{scheme.value.scope, scheme.value.lifetime}] = &scheme;
+    }
+  }
+  if (ordinal != nullptr) policy.ordinal = ordinal->value;
+  if (policy.ordinal != 0 && (policy.device == "local" || policy.device == "vulkan")) {
+    raise(diagnostic(kOnlyOrdinalZero, policy.device, path)
+              .with_location(ordinal->location)
+              .with_help("set `ordinal = 0`, or remove the line"));
+  }
+  policy.weights = scheme_of_weights(schemes, path);
+  if (loading) policy.weights.value.is_volatile = loading == "streamed";
+  return policy;
 }
 
-const PanelCodec& Policies::codec(std::string_view path) const {
-  std::string format = "f32";
-  for (const PolicyRule* rule : rules_for(path)) format = rule->format.value_or(format);
-  return *find_codec(format);
+const PathPolicy& Policies::at(std::string_view path) const {
+  const auto found = overlaid_.find(path);
+  if (found != overlaid_.end()) return found->second;
+  return overlaid_.emplace(path, overlay(path)).first->second;
 }
 
 std::map<std::string, std::string> Policies::flags(const std::set<std::string>& paths) const {
@@ -138,7 +129,9 @@ std::map<std::string, std::string> Policies::flags(const std::set<std::string>& 
 
 void Policies::check_patterns(const std::set<std::string>& paths) const {
   for (const PolicyRule& rule : rules_) {
-    const auto matched = [&](const std::string& path) { return matches(rule.pattern, path); };
+    const auto matched = [&](const std::string& path) {
+      return matched_prefix(rule.pattern, path).has_value();
+    };
     if (!is_root(rule) && std::ranges::none_of(paths, matched)) {
       raise(diagnostic(kUnmatched, rule.pattern)
                 .with_location(rule.location)

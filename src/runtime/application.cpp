@@ -30,7 +30,10 @@ void check_backend(const M::DriverRegistry& drivers, std::string_view backend) {
 
 Application::Application(Detail::RuntimeCore& runtime, const std::string& path,
                          std::string_view backend, const WasmEngine& engine, Services& session)
-    : artifact_(runtime.artifact(path)), engine_(engine), session_(session) {
+    : artifact_(runtime.artifact(path)),
+      engine_(engine),
+      session_(session),
+      hooks_(*artifact_, engine, session) {
   for (const Package::Graph& graph : contents().graphs) {
     const auto [module, device] = place_graph(graph, backend);
     graphs_.emplace_back(graph, artifact_->program(graph, *module, runtime.device(device)));
@@ -64,7 +67,7 @@ std::size_t Application::find_method(const Package::Entrypoint& entrypoint) {
 std::vector<Buffer> Application::invoke(const Package::Entrypoint& entrypoint, const Buffer& input,
                                         const M::Cancellation& cancellation) {
   // The callee owns its input and may write to it, but the host's is `const`.
-  Buffer argument = input.clone();
+  Buffer argument = hooks_.apply(entrypoint.name, input.clone());
   if (entrypoint.kind == Kind::Graph) {
     const auto name = [](const GraphRunner& runner) { return runner.graph().name; };
     return std::ranges::find(graphs_, entrypoint.module, name)
@@ -83,6 +86,16 @@ std::vector<Buffer> Application::invoke(const Package::Entrypoint& entrypoint, c
     throw;
   }
   return results;
+}
+
+std::vector<Buffer> Application::run(GraphRunner& graph, BufferList inputs,
+                                     const M::Cancellation& cancellation) {
+  const std::string& route = graph.graph().entrypoint;
+  if (inputs.empty() || !hooks_.covers(route)) return graph.run(inputs, cancellation);
+  const Buffer first = hooks_.apply(route, inputs.front().get().clone());
+  std::vector replaced(inputs.begin(), inputs.end());
+  replaced.front() = first;
+  return graph.run(replaced, cancellation);
 }
 
 }  // namespace Mln

@@ -12,6 +12,7 @@
 
 #include "runtime/artifact.hpp"
 #include "runtime/graph/runner.hpp"
+#include "runtime/route_hooks.hpp"
 #include "runtime/runtime_core.hpp"
 #include "runtime/services.hpp"
 #include "runtime/wasm/instance.hpp"
@@ -33,6 +34,10 @@ class Application {
                                            const Buffer& input,
                                            const M::Cancellation& cancellation);
 
+  /// Calls one of `graphs()`, after the hooks on its route.
+  [[nodiscard]] std::vector<Buffer> run(GraphRunner& graph, BufferList inputs,
+                                        const M::Cancellation& cancellation);
+
  private:
   /// The instance of the module `name`, made anew if the last one failed.
   [[nodiscard]] WasmInstance& instance(const std::string& name);
@@ -41,6 +46,7 @@ class Application {
   std::shared_ptr<Artifact> artifact_;
   const WasmEngine& engine_;
   Services& session_;
+  RouteHooks hooks_;
   std::vector<GraphRunner> graphs_;
   std::map<std::string, WasmInstance> instances_;
   std::map<std::string, std::size_t> methods_;  // by the entrypoint's name

@@ -174,7 +174,10 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
     raise(diagnostic(kUnknownGraph, path).with_help("the graph paths are: " + known));
   }
   raise_if_cancelled();
-  return found->run(inputs, cancellation_);
+  const auto owner = std::ranges::find_if(applications_, [&](Application& application) {
+    return std::ranges::count(application.graphs(), found, [](auto& graph) { return &graph; }) != 0;
+  });
+  return owner->run(*found, inputs, cancellation_);
 }
 
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {

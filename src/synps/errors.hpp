@@ -45,6 +45,27 @@ inline constexpr Error kNoForward{147, "{} exports no entrypoint"};
 inline constexpr Error kUnknownEntryPackage{
     190, "`{}` is neither this package's name nor a direct dependency"};
 
+// Hooks.
+inline constexpr Error kHookReference{194, "`{}` does not have the form `package:name`"};
+inline constexpr Error kHookWithoutFunction{195, "the hook has no `function`"};
+inline constexpr Error kUnknownHook{195,
+                                    "package `{}` has no graph export or orchestration facet `{}`"};
+inline constexpr Error kUnknownHookFacet{196, "package `{}` builds no orchestration facet `{}`"};
+inline constexpr Error kHookWithoutForward{196, "{} is a hook, but exports no `forward`"};
+inline constexpr Error kUnknownPackage{197, "there is no package `{}` in this project"};
+inline constexpr Error kUnknownRouteOwner{
+    197, "`{}` is neither this package's name nor a direct dependency"};
+inline constexpr Error kUnknownRoute{198, "package `{}` has no route `{}`"};
+inline constexpr Error kRouteWithoutBuffer{198,
+                                           "a hook cannot replace the first input of `{}`: {}"};
+
+// Backends.
+inline constexpr Error kUnknownDevice{310, "there is no device `{}`"};
+inline constexpr Error kOnlyOrdinalZero{311, "`{}` accepts only ordinal 0"};
+inline constexpr Error kNoSuchTarget{312, "the Compiler cannot build for the {} `{}`"};
+inline constexpr Error kReservedFlag{313, "the backend flag `{}` is the build's to set"};
+inline constexpr Error kUnknownTuning{314, "package `{}` has no `[tuning.{}]`"};
+
 // Facets.
 inline constexpr Error kAbsentPath{151, "`{}` does not exist"};
 inline constexpr Error kWrongKindOfPath{152, "`{}` is not {}"};
@@ -94,7 +115,6 @@ inline constexpr Error kUnknownKey{420, "unknown key `{}`"};
 inline constexpr Error kWrongType{421, "`{}` must be {}, not {}"};
 inline constexpr Error kMissingKey{422, "{} needs the key `{}`"};
 inline constexpr Error kInvalidValue{423, "`{}` {}"};
-inline constexpr Error kNotSupported{424, "{} is not supported yet"};
 inline constexpr Error kManifestTooLarge{425, "the file has {} bytes, and the limit is {}"};
 inline constexpr Error kManifestTooDeep{425, "the file is nested more than {} deep"};
 inline constexpr Error kUnsetEnvironment{426, "the environment variable `{}` is not set"};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "synps/files.hpp"
+#include "synps/hooks.hpp"
 #include "synps/suggestion.hpp"
 
 namespace Synps {
@@ -242,7 +243,7 @@ std::vector<Target> plan_targets(const Project& project) {
     const bool is_public = target.package == &project.root() || target.package == &project.entry();
     const bool stands_alone =
         target.facet->domain != Domain::Orchestration && !target.facet->is_archive();
-    if (is_public || stands_alone) walk.visit(target);
+    if (is_public || stands_alone || is_hook(target, project)) walk.visit(target);
   }
   std::erase_if(targets, [&](const Target& target) { return !walk.has_reached(target); });
   for (const Target& target : targets) check_complete(target);

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
+from support.codecs import ROUND_TRIPS, scheme
 from support.llama_reference import LlamaReference, mean_kl_divergence
 from support.project import BUILD, output_of, run
 from support.tiny_llama import write_tiny_llama
@@ -128,3 +129,21 @@ def test_a_narrow_dtype_loses_about_its_own_spacing(chat_project, tmp_path, dtyp
     )
     error = graph_logits(artifact, calls) - exact
     assert 0.1 < error.std() / exact.std() / spacing < 10
+
+
+def test_the_manifest_alone_mixes_q4_in_the_mlp_with_q8_in_attention(chat_project, tmp_path):
+    model = write_tiny_llama(tmp_path / "model", max_position_embeddings=CONTEXT, odd_sizes=True)
+    weights = load_file(shutil.copytree(model, tmp_path / "rounded") / "model.safetensors")
+    for name, weight in weights.items():
+        if weight.ndim == 2:
+            weights[name] = ROUND_TRIPS["q4" if ".mlp." in name else "q8"](weight)
+    save_file(weights, tmp_path / "rounded/model.safetensors")
+
+    tokens = sequence(seed=1)
+    calls = calls_for(tokens, "mixed")
+    rows = last_positions(calls)
+    exact, rounded = (LlamaReference(m).logits(tokens)[rows] for m in (model, tmp_path / "rounded"))
+    artifact = chat_project.build(model, format="q8", settings=scheme("llama.layers.*.mlp", "q4"))
+    # What is left is the rounding of the q8 kernels' activations and of the f16 cache.
+    divergence = mean_kl_divergence(rounded, graph_logits(artifact, calls))
+    assert divergence < mean_kl_divergence(exact, rounded) / 20

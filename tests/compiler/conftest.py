@@ -30,6 +30,21 @@ class Graphs(Project):
     def refusal(self):
         return diagnostic_of(self.synps("build"))
 
+    def verbs(self):
+        """Builds, and returns the first word of each step that ran."""
+        result = self.synps("build")
+        output_of(result)
+        return {line.split()[0] for line in result.stderr.splitlines()} - {"Finished"}
+
+    def dispatches(self):
+        """The first graph of the last build, as IREE cuts it into dispatches."""
+        steps = self.folder / "build/steps"
+        flags = json.loads((steps / "lower/result.json").read_text())["graphs"][0]["flags"]
+        iree = BUILD / "libexec/synps/iree-compile"
+        return output_of(
+            run(iree, steps / "lower/graph0.mlir", "--compile-to=flow", *flags)
+        ).decode()
+
 
 @pytest.fixture(scope="session")
 def graphs_of(tmp_path_factory):

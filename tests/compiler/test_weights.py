@@ -83,8 +83,7 @@ def test_shards_links_tied_names_and_empty_tensors_load(project, tensors, errors
 )
 def test_policies_pick_the_codec_by_path(project, tensors, errors, policies, up, down):
     project.configure(["weighted"], WEIGHTS + policies)
-    # Only products and look-ups read a codec's storage: the last result negates the matrix.
-    for error, codec in zip(errors(tensors), [up, down, up, up, "f32"], strict=True):
+    for error, codec in zip(errors(tensors), [up, down, up, up, up], strict=True):
         assert is_exact(error) if codec == "f32" else 1e-4 < error < 2e-2
 
 
@@ -98,7 +97,7 @@ def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
     ("policies", "words"),
     [
         (policy("net.upp", "q8"), "the nearest paths are `net`, `net.down`, `net.up`"),
-        (policy("net", "q9"), "the codecs are: `f32` `q8`"),
+        (policy("net", "q9"), "the codecs are: `f32` "),
         ("[policies.net]\nbackend.device = 'cuda'", "the device `cuda`"),
         ("[policies.net]\nbackend.ordinal = 1", "only ordinal 0"),
         ("[policies.net.backend.flags]\niree-llvmcpu-target-cpu = 'host'", "picks the target"),

@@ -131,26 +131,6 @@ def test_fault_has_its_code_and_line(tmp_path, tail, code, words):
     assert words in report
 
 
-@pytest.mark.parametrize(
-    "tail",
-    [
-        "[[hooks]]\n",
-        "[myelin]\n",
-        "[tuning.fast]\n",
-        "[scheduling]\n",
-        "[[topology.links]]\n",
-        '[policies.net]\nloading.mode = "streamed"\n',
-        "[policies.net]\noptimization_barrier = true\n",
-        SCHEME + 'scope = "input"\n',
-        SCHEME + "volatile = true\n",
-    ],
-)
-def test_planned_setting_is_refused_not_ignored(tmp_path, tail):
-    report = refusal(tmp_path, HEAD + tail)
-    assert report.startswith("error[E424]: ")
-    assert "is not supported yet" in report
-
-
 def test_entrypoint_must_be_the_root_or_a_dependency(tmp_path):
     assert "E141" in refusal(tmp_path, HEAD.split("[entrypoint]")[0] + NATIVE)
     report = refusal(tmp_path, HEAD.replace('package = "app"', 'package = "ap"') + NATIVE)

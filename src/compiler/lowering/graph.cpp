@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/boundary.hpp"
 #include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
@@ -61,7 +62,11 @@ std::string lower_function(ModuleState& module, const Trace& trace, const std::s
   FunctionState function(module);
   function.block().locate(path);
   const std::vector<std::string> inputs = declare_inputs(function, trace, signature);
-  for (const Sdk::Operation* operation : trace.operations) lower_operation(function, *operation);
+  const Barriers barriers(trace, module.policies());
+  for (const Sdk::Operation* operation : trace.operations) {
+    lower_operation(function, *operation);
+    barriers.apply(function, *operation);
+  }
 
   function.block().locate(path);
   std::vector<Ssa> results;
@@ -81,9 +86,9 @@ std::string lower_function(ModuleState& module, const Trace& trace, const std::s
 
 }  // namespace
 
-LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies) {
+LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies, const Codecs& codecs) {
   LoweredGraph graph;
-  ModuleState module(root.name, policies);
+  ModuleState module(root.name, policies, codecs);
   std::string functions;
   for (const std::vector<Sdk::Tensor>& specialization : root.specializations()) {
     Signature signature{message("forward_{}", graph.signatures.size()), {}, {}, {}};

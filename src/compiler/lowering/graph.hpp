@@ -6,6 +6,7 @@
 
 #include <mln/sdk/module.hpp>
 
+#include "compiler/codecs.hpp"
 #include "compiler/policies.hpp"
 #include "compiler/weights/storage.hpp"
 
@@ -34,6 +35,7 @@ struct LoweredGraph {
 };
 
 /// Builds every specialization of `root`, as the functions of one MLIR module.
-[[nodiscard]] LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies);
+[[nodiscard]] LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies,
+                                       const Codecs& codecs);
 
 }  // namespace Mln::Compiler

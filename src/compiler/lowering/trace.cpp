@@ -121,8 +121,10 @@ Trace trace_graph(Sdk::Module& root, const std::vector<Tensor>& specialization) 
   const Sdk::Scope scope(root.operations);
   trace.results = root.graph(trace.inputs);
   require(!trace.results.empty(), root.path(), "`graph` returned no result");
-  for (const Tensor& result : trace.results) {
+  for (std::size_t i = 0; i < trace.results.size(); ++i) {
+    Tensor& result = trace.results[i];
     require(result.def != nullptr, root.path(), "`graph` returned a tensor that nothing computes");
+    result = root.apply(result, trace.inputs, trace.results.size() == 1 ? "" : std::to_string(i));
   }
   trace.operations = in_dependency_order(trace.inputs, trace.results);
   trace.aliases = checked_aliases(root, trace);

@@ -29,7 +29,8 @@ struct Trace {
 [[nodiscard]] std::vector<const Sdk::Operation*> in_dependency_order(
     std::span<const Sdk::Tensor> inputs, std::span<const Sdk::Tensor> results);
 
-/// Runs `root.graph`. Throws E2021 if its results, aliases or use of a cache are not valid.
+/// Runs `root.graph` and the hooks on it. Throws E2021 if its results, aliases or use of a cache
+/// are not valid.
 [[nodiscard]] Trace trace_graph(Sdk::Module& root, const std::vector<Sdk::Tensor>& specialization);
 
 }  // namespace Mln::Compiler

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lowering/element_reader.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "mlrt/kernels/packing.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -14,25 +15,20 @@ using Sdk::joined;
 using Sdk::Functional::Const;
 using Sdk::Functional::Contraction;
 
-StoredWeight dense_weight(const Const& source) {
-  const Sdk::Weight& weight = source.weight;
-  std::vector keys{weight.name.empty() ? source.path() : weight.name};
-  keys.insert(keys.end(), weight.alternatives.begin(), weight.alternatives.end());
-  return {keys, weight.shape, source.path()};
-}
+constexpr std::string_view kPairsDiffer = "the paired extents differ";
 
 /// How `x` would be stored for a primitive, if it is a matrix from the checkpoint.
-std::optional<StoredWeight> packed_matrix(const Policies& policies, const Sdk::Tensor& x,
+std::optional<StoredWeight> packed_matrix(const ModuleState& module, const Sdk::Tensor& x,
                                           bool transposed) {
   const Const* source = as_constant(x);
-  if (source == nullptr || source->weight.value || dtype_of(x) != DType::Float32 ||
-      x.shape.size() != 2 || std::ranges::count(x.shape, 0) != 0) {
+  if (source == nullptr || source->weight.value || module.is_component(*source) ||
+      dtype_of(x) != DType::Float32 || x.shape.size() != 2 || std::ranges::count(x.shape, 0) != 0) {
     return std::nullopt;
   }
   StoredWeight weight = dense_weight(*source);
-  weight.codec = source->quantize ? &policies.codec(source->path()) : find_codec("f32");
+  weight.panels = module.codecs().storing(*source).panels();
   weight.transposed = transposed;
-  return weight;
+  return weight.panels != nullptr ? std::optional(weight) : std::nullopt;
 }
 
 /// The rows of a table from the checkpoint, by a kernel.
@@ -51,7 +47,7 @@ TensorValue look_up(FunctionState& function, const TensorValue& indices,
                         return body.cast("arith.index_cast", index, "i32");
                       });
   return function.call(
-      {.name = message("mln_embedding_{}", table.codec->name),
+      {.name = message("mln_embedding_{}", table.panels->name),
        .inputs = {narrow, function.module().load(function.block(), table)},
        .output = TensorType{Sdk::joined<Extent>(indices.type.extents, {table.inputs()})},
        .rows = product(block, indices.type.extents),
@@ -63,11 +59,10 @@ TensorValue look_up(FunctionState& function, const TensorValue& indices,
 TensorValue multiply_by_weight(FunctionState& function, const Contraction& operation,
                                const StoredWeight& weight) {
   TensorValue x = function.tensor(operation.operands()[0]);
-  function.check_equal(operation, x.type.extents.back(), weight.inputs(),
-                       "the paired extents differ");
+  function.check_equal(operation, x.type.extents.back(), weight.inputs(), kPairsDiffer);
   const std::vector<Extent> leading(x.type.extents.begin(), x.type.extents.end() - 1);
   const Extent rows = product(function.block(), leading);
-  if (weight.codec->is_quantized) {
+  if (weight.panels->is_quantized) {
     // Products that share `x` share this call too, since a block writes each operation once.
     const std::int64_t row_bytes = M::Kernels::q8_activation_row_bytes(weight.inputs());
     x = function.call({.name = "mln_quantize_q8",
@@ -77,7 +72,7 @@ TensorValue multiply_by_weight(FunctionState& function, const Contraction& opera
                        .scalars = {weight.inputs()},
                        .tiling = M::Kernels::row_tiling(weight.inputs())})[0];
   }
-  return function.call({.name = message("mln_matmul_{}", weight.codec->name),
+  return function.call({.name = message("mln_matmul_{}", weight.panels->name),
                         .inputs = {x, function.module().load(function.block(), weight)},
                         .output = TensorType{joined<Extent>(leading, {weight.outputs()})},
                         .rows = rows,
@@ -85,34 +80,124 @@ TensorValue multiply_by_weight(FunctionState& function, const Contraction& opera
                         .tiling = M::Kernels::matmul_tiling(weight.outputs(), weight.inputs())})[0];
 }
 
+/// Whether a policy puts an optimization barrier around this weight alone.
+bool has_barrier(const ModuleState& module, const Const& source) {
+  return source.quantize && module.policies().at(source.path()).barrier == source.path();
+}
+
+/// Whether `x` is a decoded weight, at most in another shape, and may fuse with its user.
+bool can_decode_in_loop(const ModuleState& module, const Sdk::Tensor& x) {
+  if (x.def->kind() == "Transpose" || x.def->kind() == "Reshape") {
+    return Sdk::is_static(x.shape) && can_decode_in_loop(module, x.def->operands()[0]);
+  }
+  const Const* source = as_constant(x);
+  return source != nullptr && is_decoded(module, *source) && !has_barrier(module, *source);
+}
+
+/// A product that decodes each element of its operand `side` where it multiplies by it.
+TensorValue multiply_decoding(FunctionState& function, const Contraction& operation,
+                              std::size_t side) {
+  Block& block = function.block();
+  const Sdk::Functional::Loops nest = operation.loops();
+  const Sdk::Tensor& weight = operation.operands()[side];
+  const std::vector<std::int64_t>& weight_loops = nest.of_operands[side];
+  const DType dtype = accumulation_dtype(function.compute_dtype(operation));
+  LoopOperand x{function.tensor(operation.operands()[1 - side], dtype), nest.of_operands[1 - side]};
+
+  const std::size_t summed = operation.a_axes.contract.size();
+  std::vector<Extent> extents(nest.result_rank + summed, 1);
+  for (std::size_t axis = 0; axis < x.loops.size(); ++axis)
+    extents[x.loops[axis]] = x.value.type.extents[axis];
+  for (std::size_t axis = 0; axis < weight_loops.size(); ++axis) {
+    Extent& extent = extents[weight_loops[axis]];
+    if (extent.is_dynamic())
+      function.check_equal(operation, extent, weight.shape[axis], kPairsDiffer);
+    extent = weight.shape[axis];
+  }
+  x.value = reshape(block, x.value, Sdk::at_axes(extents, x.loops));
+  extents.resize(nest.result_rank, 1);
+  return folding_loop_nest(
+      block, {x}, fill(block, {extents, dtype}, number(block, 0, dtype)), summed,
+      [&](Block& body, const std::vector<Ssa>& elements) {
+        ElementReader reader(function, body);
+        const Ssa factor = reader.read(weight, reader.loop_places(weight_loops), dtype);
+        return binary(body, "Add", elements[1],
+                      binary(body, "Multiply", elements[0], factor, dtype), dtype);
+      });
+}
+
+/// A look-up that decodes only the entries that it picks.
+TensorValue look_up_decoding(FunctionState& function, const Sdk::Functional::Gather& operation) {
+  const Sdk::Tensor& table = operation.operands()[0];
+  const TensorValue indices = function.tensor(operation.operands()[1]);
+  const std::int64_t axis = operation.axis;
+  const std::vector<Extent>& picked = indices.type.extents;
+  TensorType result{{table.shape.begin(), table.shape.end()}, dtype_of(table)};
+  result.extents.insert(result.extents.erase(result.extents.begin() + axis), picked.begin(),
+                        picked.end());
+  return loop_nest(
+      function.block(), {{indices, loop_range(picked.size(), axis)}}, result,
+      [&](Block& body, const std::vector<Ssa>& elements) {
+        ElementReader reader(function, body);
+        Indices place = reader.loop_places(joined(
+            loop_range(axis), loop_range(table.shape.size() - axis - 1, axis + picked.size())));
+        const Ssa last = body.integer(table.shape[axis] - 1);
+        place.insert(place.begin() + axis,
+                     Index(body, clamped_index(body, elements[0], indices.type.dtype, last)));
+        return reader.read(table, place, result.dtype);
+      });
+}
+
+TensorValue whole_weight(FunctionState& function, const Const& source, DType dtype) {
+  Block& block = function.block();
+  ModuleState& module = function.module();
+  const Sdk::Shape& shape = source.weight.shape;
+  const TensorType type{{shape.begin(), shape.end()}, dtype};
+  if (source.weight.value || std::ranges::count(shape, 0) != 0) {
+    return fill(block, type, number(block, source.weight.value.value_or(0), dtype));
+  }
+  if (!module.is_component(source) && !is_decoded(module, source)) {
+    return convert(block, module.load(block, dense_weight(source)), dtype);
+  }
+  return loop_nest(block, {}, type, [&](Block& body, const std::vector<Ssa>&) {
+    ElementReader reader(function, body);
+    return reader.read_constant(source, reader.loop_places(loop_range(shape.size())), dtype);
+  });
+}
+
 }  // namespace
 
 Mlir::TensorValue weight_tensor(FunctionState& function, const Const& source, DType dtype) {
-  Block& block = function.block();
-  const Sdk::Weight& weight = source.weight;
-  if (weight.value || std::ranges::count(weight.shape, 0) != 0) {
-    return Mlir::fill(block, {{weight.shape.begin(), weight.shape.end()}, dtype},
-                      Mlir::number(block, weight.value.value_or(0), dtype));
-  }
-  return Mlir::convert(block, function.module().load(block, dense_weight(source)), dtype);
+  const TensorValue value = whole_weight(function, source, dtype);
+  return has_barrier(function.module(), source) ? barrier(function.block(), value) : value;
 }
 
 bool lower_on_kernel(FunctionState& function, const Contraction& operation) {
-  const std::vector<std::int64_t> last_axis{std::ssize(operation.operands()[0].shape) - 1};
-  if (function.compute_dtype(operation) != DType::Float32 || !operation.a_axes.batch.empty() ||
-      operation.a_axes.contract != last_axis) {
-    return false;
+  const std::vector<Sdk::Tensor>& operands = operation.operands();
+  const std::vector<std::int64_t> last_axis{std::ssize(operands[0].shape) - 1};
+  if (function.compute_dtype(operation) == DType::Float32 && operation.a_axes.batch.empty() &&
+      operation.a_axes.contract == last_axis) {
+    if (const auto weight =
+            packed_matrix(function.module(), operands[1], operation.b_axes.contract[0] == 0)) {
+      function.define(operation, multiply_by_weight(function, operation, *weight));
+      return true;
+    }
   }
-  const auto weight = packed_matrix(function.module().policies(), operation.operands()[1],
-                                    operation.b_axes.contract[0] == 0);
-  if (weight) function.define(operation, multiply_by_weight(function, operation, *weight));
-  return weight.has_value();
+  const std::size_t side = can_decode_in_loop(function.module(), operands[1]) ? 1 : 0;
+  if (!can_decode_in_loop(function.module(), operands[side])) return false;
+  function.define(operation, multiply_decoding(function, operation, side));
+  return true;
 }
 
 bool lower_on_kernel(FunctionState& function, const Sdk::Functional::Gather& operation) {
-  const auto table = packed_matrix(function.module().policies(), operation.operands()[0], false);
-  if (!table || operation.axis != 0) return false;
-  function.define(operation, look_up(function, function.tensor(operation.operands()[1]), *table));
+  const std::vector<Sdk::Tensor>& operands = operation.operands();
+  const auto table = packed_matrix(function.module(), operands[0], false);
+  if (table && operation.axis == 0) {
+    function.define(operation, look_up(function, function.tensor(operands[1]), *table));
+    return true;
+  }
+  if (!can_decode_in_loop(function.module(), operands[0])) return false;
+  function.define(operation, look_up_decoding(function, operation));
   return true;
 }
 

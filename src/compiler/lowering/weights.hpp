@@ -13,7 +13,8 @@ namespace Mln::Compiler {
 Mlir::TensorValue weight_tensor(FunctionState& function, const Sdk::Functional::Const& source,
                                 DType dtype);
 
-/// Lowers `operation` to a kernel that reads its weight as it is stored, if there is one.
+/// Lowers `operation` to code that reads its weight as it is stored: a kernel, or else a loop with
+/// the codec's decoding inside. False if it has no such weight.
 bool lower_on_kernel(FunctionState& function, const Sdk::Functional::Contraction& operation);
 bool lower_on_kernel(FunctionState& function, const Sdk::Functional::Gather& operation);
 

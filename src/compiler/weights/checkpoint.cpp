@@ -81,8 +81,9 @@ bool has_shape(const CheckpointTensor& tensor, std::span<const std::int64_t> sha
 
 }  // namespace
 
-Checkpoint::Checkpoint(const std::vector<std::string>& sources, std::vector<std::string> formats)
-    : formats_(std::move(formats)) {
+Checkpoint::Checkpoint(const std::vector<std::string>& sources, std::vector<std::string> formats,
+                       std::vector<std::string> codec_dtypes)
+    : formats_(std::move(formats)), codec_dtypes_(std::move(codec_dtypes)) {
   const auto is_added = [&](const std::string& path) {
     return std::ranges::find(files_, path) != files_.end();
   };
@@ -141,6 +142,8 @@ const CheckpointTensor& Checkpoint::give_type(const CheckpointTensor& untyped,
              R"(add `[myelin]` with `formats = ["f16"]` or `formats = ["bf16"]` to synps.toml)");
     }
     tensor.dtype = is_listed("f16") ? "F16" : "BF16";
+  } else if (codec_dtypes_.size() == 1) {
+    tensor.dtype = codec_dtypes_.front();
   } else {
     refuse(weight,
            diagnostic(kWrongShape, tensor.key, message("{} bytes", tensor.size()), tensor.file,
@@ -158,6 +161,8 @@ const CheckpointTensor& Checkpoint::tensor_for(const StoredWeight& weight) const
     refuse(weight, diagnostic(kWrongShape, tensor.key, tensor.shape, tensor.file, weight.shape),
            kOtherModelHelp);
   }
+  // GGUF does not record the size of a tensor whose type is unknown.
+  if (std::ranges::count(codec_dtypes_, tensor.dtype) != 0 && !tensor.bytes.empty()) return tensor;
   if (find_element_format(tensor.dtype) == nullptr) {
     refuse(
         weight, diagnostic(kUnknownDType, tensor.key, tensor.file, tensor.dtype),

@@ -17,10 +17,12 @@ class Checkpoint {
  public:
   /// Each source is a file, or a folder of shards. One part of a split GGUF file brings the others.
   /// `formats` is `[myelin] formats`, which says what 16-bit values with no recorded dtype are.
+  /// Tensors of the `codec_dtypes` are handed out for a package's codec to decode.
   ///
   /// Throws E1200 if one has no file, E1201 if a file is bad, and E1202 if a key is in two files.
   explicit Checkpoint(const std::vector<std::string>& sources,
-                      std::vector<std::string> formats = {});
+                      std::vector<std::string> formats = {},
+                      std::vector<std::string> codec_dtypes = {});
 
   /// The tensor for `weight`, valid as long as this object and ready to `read`.
   ///
@@ -36,6 +38,7 @@ class Checkpoint {
                                                   const StoredWeight& weight) const;
 
   std::vector<std::string> formats_;
+  std::vector<std::string> codec_dtypes_;
   std::vector<std::string> files_;
   std::vector<MappedFile> mappings_;
   std::map<std::string, CheckpointTensor> tensors_;

@@ -1,7 +1,7 @@
 #include "compiler/weights/encoder.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <deque>
 #include <exception>
 
 #include <asyncrt/thread_pool.hpp>
@@ -9,132 +9,77 @@
 
 #include "base/atomic_file.hpp"
 #include "base/checked.hpp"
-#include "mlrt/kernels/packing.hpp"
+#include "compiler/plugin.hpp"
+#include "compiler/weights/checkpoint.hpp"
+#include "compiler/weights/converter.hpp"
+#include "compiler/weights/element_formats.hpp"
 
 namespace Mln::Compiler {
 namespace {
 
-using M::Kernels::kPanelRows;
-
-constexpr Error kUnstorable{1206, "`{}` cannot store the weight `{}` of `{}`: {}"};
+constexpr Error kTooLarge{
+    1207, "the codec `{}` needs the weight `{}` whole, in {} MiB, and the build may use {} MiB"};
 
 constexpr std::uint64_t kAlignment = 64;
-/// Large enough that a write's system call is cheap, and small enough to stay in the cache.
-constexpr std::int64_t kChunkElements = 1 << 16;
+constexpr std::uint64_t kMebibyte = 1 << 20;
 /// How often progress is reported, and how much work an error can waste.
-constexpr std::size_t kChunksPerRound = 128;
+constexpr std::size_t kSlabsPerRound = 128;
 
-/// A part of a weight that one thread converts: rows of a packed matrix, or else elements.
-struct Chunk {
-  const StoredWeight* weight;
-  const CheckpointTensor* tensor;
+/// The rows of a weight that one thread converts.
+struct Slab {
+  const WeightConverter* converter;
   std::int64_t first;
   std::int64_t count;
-  std::uint64_t file_offset;
 };
 
-void add_chunks(const StoredWeight& weight, const CheckpointTensor& tensor, std::uint64_t offset,
-                std::vector<Chunk>& chunks) {
-  auto total = static_cast<std::int64_t>(weight.bytes() / sizeof(float));
-  std::int64_t step = kChunkElements;
-  std::uint64_t step_bytes = step * sizeof(float);
-  if (weight.codec != nullptr) {
-    const auto panels = std::max<std::int64_t>(1, kChunkElements / (kPanelRows * weight.inputs()));
-    total = weight.outputs();
-    step = panels * kPanelRows;
-    step_bytes = panels * weight.codec->panel_bytes(weight.inputs());
+/// Makes each codec once, from the plugins that the plan names.
+class LoadedCodecs {
+ public:
+  const Sdk::Codec& get(const ExportName& name) {
+    auto& codec = codecs_[{name.plugin, name.symbol}];
+    if (!codec) codec = make_export(name).codec;
+    return *codec;
   }
-  for (std::int64_t first = 0; first < total; first += step, offset += step_bytes) {
-    chunks.push_back({&weight, &tensor, first, std::min(step, total - first), offset});
+
+  void list_plugins(std::set<std::string>& paths) const {
+    for (const auto& [name, codec] : codecs_) paths.insert(name.first);
   }
+
+ private:
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<Sdk::Codec>> codecs_;
+};
+
+void check_fits(const WeightConverter& converter, const StoredWeight& weight,
+                const EncodeOptions& options) {
+  const Sdk::Codec* codec = converter.codec_needing_all_rows();
+  const std::uint64_t needed = converter.memory_for(converter.rows());
+  if (codec == nullptr || needed <= options.memory_bytes) return;
+  raise(diagnostic(kTooLarge, codec->name, weight.keys.front(), ceil_div(needed, kMebibyte),
+                   options.memory_bytes / kMebibyte)
+            .with_location(weight.graph_path)
+            .with_help("raise `--weight-memory-mib`, or derive the codec from `RowCodec`"));
 }
 
-std::int64_t elements_of(const Chunk& chunk) {
-  return chunk.count * (chunk.weight->codec == nullptr ? 1 : chunk.weight->inputs());
+/// How many of the first `slabs` fit the memory together; at least one.
+std::size_t round_size(std::span<const Slab> slabs, std::uint64_t memory_bytes) {
+  std::size_t count = 0;
+  for (std::uint64_t used = 0; count < std::min(slabs.size(), kSlabsPerRound); ++count) {
+    used += slabs[count].converter->memory_for(slabs[count].count);
+    if (used > memory_bytes) break;
+  }
+  return std::max<std::size_t>(count, 1);
 }
 
-/// The chunk's values, a row for each output if it is of a matrix.
-std::vector<float> decode(const Chunk& chunk) {
-  // Only `read` knows a tensor's layout: it may be in GGUF blocks, or a repeated pattern.
-  std::vector<float> values(elements_of(chunk));
-  const std::int64_t width = std::ssize(values) / chunk.count;
-  if (!chunk.weight->transposed) {
-    chunk.tensor->read(chunk.first * width, values);
-    return values;
-  }
-  std::vector<float> column(chunk.count);
-  for (std::int64_t input = 0; input < width; ++input) {
-    chunk.tensor->read(input * chunk.weight->outputs() + chunk.first, column);
-    for (std::int64_t row = 0; row < chunk.count; ++row) values[row * width + input] = column[row];
-  }
-  return values;
-}
-
-std::vector<std::uint8_t> pack(const Chunk& chunk, std::span<const float> values) {
-  const PanelCodec& codec = *chunk.weight->codec;
-  const auto unstorable = [&](std::string_view reason) {
-    return diagnostic(kUnstorable, codec.name, chunk.tensor->key, chunk.tensor->file, reason)
-        .with_location(chunk.weight->graph_path)
-        .with_help("check the checkpoint, or give this path a policy with `format = \"f32\"`");
-  };
-  if (codec.is_quantized &&
-      !std::ranges::all_of(values, [](float v) { return std::isfinite(v); })) {
-    raise(unstorable("it has an infinity or a NaN"));
-  }
-  const std::int64_t inputs = chunk.weight->inputs();
-  const std::int64_t panel_bytes = codec.panel_bytes(inputs);
-  std::vector<std::uint8_t> packed(ceil_div(chunk.count, kPanelRows) * panel_bytes);
-  try {
-    for (std::int64_t row = 0; row < chunk.count; row += kPanelRows) {
-      codec.pack(values.subspan(row * inputs, std::min(kPanelRows, chunk.count - row) * inputs),
-                 inputs, std::span(packed).subspan(row / kPanelRows * panel_bytes, panel_bytes));
-    }
-  } catch (const Diagnostic& failure) {
-    raise(unstorable(failure.message()));
-  }
-  return packed;
-}
-
-void convert(const Chunk& chunk, AtomicFile& file) {
-  const std::vector<float> values = decode(chunk);
-  if (chunk.weight->codec != nullptr) {
-    file.write(chunk.file_offset, pack(chunk, values));
-  } else {
-    file.write(chunk.file_offset, {reinterpret_cast<const std::uint8_t*>(values.data()),
-                                   values.size() * sizeof(float)});
-  }
-}
-
-std::size_t thread_count(const std::vector<Chunk>& chunks, const EncodeOptions& options) {
-  std::int64_t largest = 1;
-  for (const Chunk& chunk : chunks) largest = std::max(largest, elements_of(chunk));
-  // A thread holds the floats, and their packed form which is about as large at most.
-  const std::uint64_t affordable = options.memory_bytes / (2 * sizeof(float) * largest);
-  return std::max<std::size_t>(1, std::min({options.jobs, affordable, kChunksPerRound}));
-}
-
-}  // namespace
-
-std::vector<std::uint64_t> encode_weights(const std::vector<StoredWeight>& weights,
-                                          const Checkpoint& checkpoint, const std::string& path,
-                                          const EncodeOptions& options) {
-  std::vector<std::uint64_t> offsets;
-  std::vector<Chunk> chunks;
-  std::uint64_t end = 0;
-  for (const StoredWeight& weight : weights) {
-    offsets.push_back(round_up(end, kAlignment));
-    add_chunks(weight, checkpoint.tensor_for(weight), offsets.back(), chunks);
-    end = offsets.back() + weight.bytes();
-  }
-
-  AtomicFile file(path);
-  M::ThreadPool pool(thread_count(chunks, options));
-  for (std::size_t done = 0; done < chunks.size();) {
-    std::vector<std::exception_ptr> failures(std::min(kChunksPerRound, chunks.size() - done));
-    pool.parallel_for(failures.size(), [&](std::uint32_t begin, std::uint32_t last, std::size_t) {
-      for (std::uint32_t i = begin; i < last; ++i) {
+void convert_all(std::span<const Slab> slabs, AtomicFile& file, const EncodeOptions& options) {
+  M::ThreadPool pool(
+      std::clamp<std::size_t>(std::min(options.jobs, slabs.size()), 1, kSlabsPerRound));
+  for (std::size_t done = 0; done < slabs.size();) {
+    std::vector<std::exception_ptr> failures(round_size(slabs.subspan(done), options.memory_bytes));
+    pool.parallel_for(failures.size(), [&](std::uint32_t begin, std::uint32_t end, std::size_t) {
+      for (std::uint32_t i = begin; i < end; ++i) {
         try {
-          convert(chunks[done + i], file);
+          const Slab& slab = slabs[done + i];
+          slab.converter->convert(slab.first, slab.count, file);
         } catch (...) {
           failures[i] = std::current_exception();
         }
@@ -144,10 +89,55 @@ std::vector<std::uint64_t> encode_weights(const std::vector<StoredWeight>& weigh
       if (failure) std::rethrow_exception(failure);
     }
     done += failures.size();
-    options.on_progress(done, chunks.size());
+    options.on_progress(done, slabs.size());
   }
+}
+
+}  // namespace
+
+EncodedWeights encode_weights(const EncodingPlan& plan, const std::vector<std::string>& checkpoints,
+                              const std::string& path, const EncodeOptions& options) {
+  LoadedCodecs codecs;
+  std::vector<std::string> format_names;
+  std::vector<std::string> codec_dtypes;
+  std::map<std::string, const Sdk::Codec*> readers;
+  for (const ExportName& format : plan.formats) {
+    format_names.push_back(format.string());
+    // The checkpoint's own reader knows the standard formats.
+    if (format.package == "quantizations") continue;
+    const Sdk::Codec& codec = codecs.get(format);
+    if (find_element_format(codec.storage_name()) != nullptr) continue;
+    readers.emplace(codec_dtypes.emplace_back(codec.storage_name()), &codec);
+  }
+  const Checkpoint checkpoint(checkpoints, format_names, codec_dtypes);
+
+  EncodedWeights encoded{.inputs = {checkpoint.files().begin(), checkpoint.files().end()}};
+  std::deque<WeightConverter> converters;
+  std::vector<Slab> slabs;
+  std::uint64_t end = 0;
+  for (const StoredWeight& weight : plan.weights) {
+    std::map<std::string, std::uint64_t> offsets;
+    for (const auto& [suffix, bytes] : weight.components()) {
+      offsets[suffix] = round_up(end, kAlignment);
+      encoded.parameters.push_back({converters.size(), suffix, offsets[suffix], bytes});
+      end = offsets[suffix] + bytes;
+    }
+    const CheckpointTensor& tensor = checkpoint.tensor_for(weight);
+    const WeightConverter& converter = converters.emplace_back(
+        weight, tensor, readers.contains(tensor.dtype) ? readers[tensor.dtype] : nullptr,
+        weight.encoding ? &codecs.get(weight.encoding->codec) : nullptr, std::move(offsets));
+    check_fits(converter, weight, options);
+    const std::int64_t step = converter.slab_rows();
+    for (std::int64_t first = 0; first < converter.rows(); first += step) {
+      slabs.push_back({&converter, first, std::min(step, converter.rows() - first)});
+    }
+  }
+
+  AtomicFile file(path);
+  convert_all(slabs, file, options);
   file.commit();
-  return offsets;
+  codecs.list_plugins(encoded.inputs);
+  return encoded;
 }
 
 }  // namespace Mln::Compiler

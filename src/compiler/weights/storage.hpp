@@ -3,14 +3,18 @@
 // How each weight is stored in the artifact.
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "compiler/export_name.hpp"
+
 namespace Mln::Compiler {
 
-/// A codec that the kernels read directly, as panels of a matrix.
+/// A standard codec whose matrices the kernels read directly, as panels.
 struct PanelCodec {
   std::string_view name;
   std::int64_t (*panel_bytes)(std::int64_t inputs);
@@ -19,34 +23,60 @@ struct PanelCodec {
   bool is_quantized;
 };
 
-[[nodiscard]] std::span<const PanelCodec> panel_codecs();
+/// Null if there is none.
+[[nodiscard]] const PanelCodec* find_panel_codec(std::string_view name);
 
-/// By its bare name or as `quantizations:<name>`; null if there is none.
-[[nodiscard]] const PanelCodec* find_codec(std::string_view name);
+/// One `[[policies."<pattern>".schemes]]`, in the manifest's words.
+struct Scheme {
+  std::string format{};  ///< Empty if no policy has one.
+  std::string scope = "constant";
+  std::string lifetime = "immutable";
+  std::string update = "none";
+  bool is_volatile = false;
+};
 
-/// One weight in one layout: what lowering asks the encoder for.
+/// What a package's codec is to make of a weight.
+struct Encoding {
+  ExportName codec;
+  /// The codec's `name` and `storage_name()`.
+  std::string name;
+  std::string storage;
+  Scheme scheme;
+  /// The size of each component that the codec's `decode` reads, by its suffix.
+  std::map<std::string, std::uint64_t> components{};
+};
+
+/// One weight in one layout: what lowering asks the encoder for. With neither `panels` nor
+/// `encoding`, it is dense f32 in the checkpoint's order.
 struct StoredWeight {
   /// The checkpoint's key, then the ones to try if that is absent.
   std::vector<std::string> keys;
   /// As in the checkpoint.
   std::vector<std::int64_t> shape;
   std::string graph_path;
-  /// Null for dense f32 in the checkpoint's order.
-  const PanelCodec* codec = nullptr;
-  /// Whether the checkpoint has the matrix as [inputs, outputs].
+  const PanelCodec* panels = nullptr;
+  /// Whether the checkpoint has the matrix of `panels` as [inputs, outputs].
   bool transposed = false;
+  std::optional<Encoding> encoding{};
 
   [[nodiscard]] std::int64_t outputs() const { return shape[transposed ? 1 : 0]; }
   [[nodiscard]] std::int64_t inputs() const { return shape[transposed ? 0 : 1]; }
-  [[nodiscard]] std::uint64_t bytes() const;
+  /// The size of each parameter that stores it, by its suffix.
+  [[nodiscard]] std::map<std::string, std::uint64_t> components() const;
   [[nodiscard]] std::string_view codec_name() const;
   [[nodiscard]] std::string_view layout() const;
   /// What the compiled module asks for. Uses that share a name share the bytes.
-  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string name(std::string_view suffix = {}) const;
 };
 
-/// The form in which the list passes from the "lower" command to the "encode" command.
-[[nodiscard]] std::string to_json(const std::vector<StoredWeight>& weights);
-[[nodiscard]] std::vector<StoredWeight> read_stored_weights(const std::string& path);
+/// What passes from the "lower" command to the "encode" command.
+struct EncodingPlan {
+  std::vector<StoredWeight> weights;
+  /// The codecs of `myelin.formats`.
+  std::vector<ExportName> formats;
+};
+
+[[nodiscard]] std::string to_json(const EncodingPlan& plan);
+[[nodiscard]] EncodingPlan read_encoding_plan(const std::string& path);
 
 }  // namespace Mln::Compiler

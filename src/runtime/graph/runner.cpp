@@ -77,10 +77,33 @@ std::vector<Buffer> own_results(const Package::Graph& graph, const Package::Sign
   return results;
 }
 
+/// Neighbours are joined, since each range costs a system call after every call of the graph.
+std::vector<Package::Payload> volatile_runs(const Package::Graph& graph) {
+  std::vector<Package::Payload> runs;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  bool in_run = false;
+  for (const Package::Parameter& parameter : graph.parameters) {
+    const bool continues = in_run && parameter.offset >= end;
+    in_run = parameter.is_volatile;
+    if (!in_run) continue;
+    if (!continues) {
+      runs.emplace_back();
+      start = parameter.offset;
+    }
+    end = parameter.offset + parameter.bytes;
+    runs.back() = graph.weights.slice(start, end - start);
+  }
+  return runs;
+}
+
 }  // namespace
 
 GraphRunner::GraphRunner(const Package::Graph& graph, const M::Program& program)
-    : graph_(&graph), device_(program.device().info().uri()), context_(program) {
+    : graph_(&graph),
+      device_(program.device().info().uri()),
+      context_(program),
+      volatile_weights_(volatile_runs(graph)) {
   for (const Package::Signature& signature : graph.signatures) {
     functions_.push_back(program.function(signature.symbol));
   }
@@ -103,8 +126,11 @@ std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& c
     }
   }
 
-  return own_results(*graph_, signature, inputs,
-                     context_.invoke(functions_[choice.index], arguments, &cancellation));
+  std::vector<Buffer> results =
+      own_results(*graph_, signature, inputs,
+                  context_.invoke(functions_[choice.index], arguments, &cancellation));
+  for (const Package::Payload& weights : volatile_weights_) weights.evict();
+  return results;
 }
 
 }  // namespace Mln

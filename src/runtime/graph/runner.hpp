@@ -29,6 +29,7 @@ class GraphRunner {
   std::string device_;
   std::vector<M::FunctionId> functions_;  // one for each signature
   M::ExecutionContext context_;
+  std::vector<Package::Payload> volatile_weights_;
 };
 
 }  // namespace Mln

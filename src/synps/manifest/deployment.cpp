@@ -1,8 +1,5 @@
 #include "synps/manifest/deployment.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace Synps {
 namespace {
 
@@ -22,86 +19,46 @@ std::vector<Source> read_weights(const Value& table, const fs::path& folder) {
   return sources;
 }
 
-/// The value of an optional key, which is one of `built`, the first of them by default.
-std::string read_choice(const Value& table, std::string_view key,
-                        const std::vector<std::string>& built, std::vector<std::string> planned) {
-  const Value* value = table.find(key);
-  if (value == nullptr) return built.front();
-  planned.insert(planned.begin(), built.begin(), built.end());
-  if (std::ranges::find(built, value->one_of(planned)) == built.end()) {
-    value->place.fail(diagnostic(kNotSupported, message("`{} = \"{}\"`", key, value->text)),
-                      message("write `{}`", built.front()));
+std::optional<Reference> read_reference(const Value& value) {
+  const std::string& text = value.string();
+  const std::size_t colon = text.find(':');
+  if (colon == 0 || colon == std::string::npos || !is_word(text.substr(colon + 1), "-_")) {
+    return std::nullopt;
   }
-  return value->text;
+  return Reference{text.substr(0, colon), text.substr(colon + 1), value.place};
 }
 
-void refuse_if_true(const Value& table, std::string_view key) {
-  const Value* value = table.find(key);
-  if (value != nullptr && value->boolean()) {
-    value->place.fail(diagnostic(kNotSupported, message("`{} = true`", key)), "remove it");
+Hook read_hook(const Value& table) {
+  table.check_keys({"path", "function", "package"});
+  const Value* function = table.find("function");
+  if (function == nullptr) {
+    table.place.fail(diagnostic(kHookWithoutFunction), "add `function = \"<package>:<name>\"`");
   }
+  const std::optional<Reference> reference = read_reference(*function);
+  if (!reference) function->place.fail(diagnostic(kHookReference, function->text));
+  Hook hook{.function = *reference, .place = table.place};
+  if (const Value* path = table.find("path")) hook.path = {path->string(), path->place};
+  if (const Value* owner = table.find("package")) hook.package = {owner->string(), owner->place};
+  return hook;
 }
 
-/// The format of the scheme that fits constants most closely.
-std::optional<std::string> read_format(std::span<const Value> schemes) {
-  std::map<std::pair<bool, bool>, const Value*> by_concreteness;
-  for (const Value& scheme : schemes) {
-    scheme.check_keys({"format", "scope", "lifetime", "update", "volatile"});
-    static_cast<void>(scheme.require("format").string());
-    const std::string scope =
-        read_choice(scheme, "scope", {"constant", "any"}, {"input", "output", "internal"});
-    const std::string lifetime =
-        read_choice(scheme, "lifetime", {"immutable", "any"}, {"invocation", "session"});
-    read_choice(scheme, "update", {"none"}, {"whole", "region"});
-    refuse_if_true(scheme, "volatile");
-    if (!by_concreteness.emplace(std::pair(scope != "any", lifetime != "any"), &scheme).second) {
-      scheme.reject("has two schemes with the same scope and lifetime", "remove one of them");
+void read_compiler_settings(const Value& document, Deployment& deployment) {
+  if (const Value* myelin = document.find("myelin")) {
+    myelin->check_keys({"formats", "tuning"});
+    for (const Value& format : myelin->array_at("formats")) {
+      deployment.formats.push_back({format.string(), format.place});
+    }
+    if (const Value* tuning = myelin->find("tuning")) {
+      deployment.tuning = read_reference(*tuning);
+      if (!deployment.tuning) tuning->reject("does not have the form `package:name`");
     }
   }
-  if (by_concreteness.empty()) return std::nullopt;
-  const auto& [concreteness, best] = *by_concreteness.rbegin();
-  if (concreteness == std::pair(true, false) && by_concreteness.contains({false, true})) {
-    best->reject("has two schemes that fit constants equally well", "remove one of them");
-  }
-  return best->require("format").text;
-}
-
-void read_backend(const Value& backend, Policy& policy) {
-  backend.check_keys({"device", "ordinal", "flags"});
-  if (const Value* device = backend.find("device")) policy.device = device->string();
-  if (const Value* ordinal = backend.find("ordinal")) {
-    if (ordinal->integer() < 0) ordinal->reject("must not be negative");
-    policy.ordinal = ordinal->integer();
-  }
-  for (const Value& flag : backend.table_at("flags")) {
-    using Kind = Value::Kind;
-    if (flag.kind == Kind::Table || flag.kind == Kind::Array || flag.kind == Kind::Date) {
-      flag.reject("must be a string, a number or a boolean");
-    }
-    policy.flags[flag.key] = flag.kind == Kind::String ? flag.string() : flag.text;
-  }
-}
-
-Policy read_policy(const Value& table) {
-  for (const Value& entry : table.table()) {
-    if (entry.kind == Value::Kind::Table && entry.key != "backend" &&
-        (entry.members.empty() || entry.members[0].kind == Value::Kind::Table ||
-         entry.find("dtype") != nullptr || entry.find("schemes") != nullptr)) {
-      entry.key_place.fail(diagnostic(kUnknownKey, entry.path()),
-                           message("a pattern with dots needs quotes: `[policies.\"{}.{}\"]`",
-                                   table.key, entry.key));
+  if (const Value* scheduling = document.find("scheduling")) {
+    scheduling->check_keys({"favor"});
+    if (const Value* favor = scheduling->find("favor")) {
+      deployment.favor = favor->one_of({"min-memory", "max-concurrency", "debug"});
     }
   }
-  table.check_keys({"dtype", "backend", "schemes", "optimization_barrier"}, {"loading"});
-  refuse_if_true(table, "optimization_barrier");
-  Policy policy{.pattern = table.key, .place = table.key_place};
-  if (const Value* dtype = table.find("dtype")) {
-    policy.dtype =
-        dtype->one_of({"f32", "f16", "bf16", "i32", "i16", "i8", "i4", "u32", "u8", "u4"});
-  }
-  if (const Value* backend = table.find("backend")) read_backend(*backend, policy);
-  policy.format = read_format(table.array_at("schemes"));
-  return policy;
 }
 
 Placed<std::string> read_entrypoint(const Value& document) {
@@ -119,15 +76,12 @@ Placed<std::string> read_entrypoint(const Value& document) {
 }  // namespace
 
 Deployment read_deployment(const Value& document, const fs::path& folder) {
-  for (const char* planned : {"myelin", "scheduling", "topology", "hooks"}) {
-    if (const Value* table = document.find(planned)) {
-      table->key_place.fail(diagnostic(kNotSupported, "`" + table->key + "`"), "remove it");
-    }
-  }
   Deployment deployment;
-  for (const Value& table : document.table_at("policies")) {
-    deployment.policies.push_back(read_policy(table));
-  }
+  deployment.policies = read_policies(document);
+  deployment.links = read_links(document);
+  read_compiler_settings(document, deployment);
+  for (const Value& table : document.array_at("hooks"))
+    deployment.hooks.push_back(read_hook(table));
   if (const Value* weights = document.find("weights")) {
     deployment.weights = read_weights(*weights, folder);
   }

@@ -2,27 +2,33 @@
 
 // The tables that count only in the root's manifest.
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "synps/manifest/policy.hpp"
 #include "synps/manifest/source.hpp"
 #include "synps/manifest/value.hpp"
 
 namespace Synps {
 
-/// One `[policies."<pattern>"]`. The Compiler overlays them, and checks them against the graphs.
-struct Policy {
-  std::string pattern;
+/// `"<package>:<name>"`
+struct Reference {
+  std::string package;
+  std::string name;
   Place place;
-  std::optional<std::string> dtype;
-  std::optional<std::string> device;
-  std::optional<std::int64_t> ordinal;
-  std::map<std::string, std::string> flags;
-  std::optional<std::string> format;  ///< The codec of constants.
+
+  [[nodiscard]] std::string string() const { return package + ":" + name; }
+};
+
+/// One `[[hooks]]`.
+struct Hook {
+  Reference function;
+  Place place;
+  std::optional<Placed<std::string>> path;
+  std::optional<Placed<std::string>> package;
 };
 
 struct Deployment {
@@ -31,6 +37,11 @@ struct Deployment {
   std::map<std::string, Source> models;  ///< By graph name.
   std::map<std::string, Source> assets;  ///< By asset name.
   std::vector<Policy> policies;          ///< In file order.
+  std::vector<Hook> hooks;               ///< In file order.
+  std::vector<Link> links;
+  std::vector<Placed<std::string>> formats;  ///< The codecs that read checkpoints.
+  std::optional<Reference> tuning;
+  std::optional<std::string> favor;  ///< Of `[scheduling]`.
 };
 
 /// Checks `document`, the manifest of the root package in the canonical `folder`.

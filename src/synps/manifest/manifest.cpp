@@ -59,12 +59,9 @@ bool is_package_name(std::string name) {
 }
 
 Manifest read_manifest(const Value& document, const fs::path& folder) {
-  document.check_keys(
-      {"package", "layout", "dependencies", "capabilities", "bindings", "build", "toolchain",
-       "entrypoint", "packages", "weights", "models", "assets", "policies",
-       // Refused by `read_deployment`: in a dependency they have no effect anyway.
-       "myelin", "scheduling", "topology", "hooks"},
-      {"tuning"});
+  document.check_keys({"package", "layout", "dependencies", "capabilities", "bindings", "build",
+                       "toolchain", "entrypoint", "packages", "weights", "models", "assets",
+                       "policies", "myelin", "scheduling", "topology", "hooks", "tuning"});
   const Value& package = document.require("package");
   package.check_keys({"name", "version", "description", "include_directories", "variables"});
   Manifest manifest{.folder = folder,
@@ -87,6 +84,12 @@ Manifest read_manifest(const Value& document, const fs::path& folder) {
   }
   if (const Value* build = document.find("build")) manifest.facets = read_facets(*build, folder);
   manifest.toolchains = read_toolchains(document.table_at("toolchain"), folder);
+  for (const Value& spec : document.table_at("tuning")) {
+    spec.check_keys({"path"});
+    const Value& path = spec.require("path");
+    const fs::path& file = manifest.tuning_specs[spec.key] = path_in(folder, path.string());
+    if (!fs::is_regular_file(file)) path.place.fail(diagnostic(kAbsentPath, path.text));
+  }
 
   std::vector<std::string> facet_names;
   facet_names.reserve(manifest.facets.size());

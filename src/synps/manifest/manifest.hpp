@@ -4,6 +4,7 @@
 // deployment.hpp. All paths are absolute.
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,7 @@ struct Manifest {
   std::vector<Facet> facets;
   std::vector<ToolchainTable> toolchains;
   std::vector<Variable> variables;
+  std::map<std::string, std::filesystem::path> tuning_specs;  ///< By name.
 };
 
 /// Whether `name` is letters of any script, digits, `-` and `_`. It is then safe in file names, and

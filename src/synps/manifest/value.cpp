@@ -143,13 +143,9 @@ std::span<const Value> Value::table_at(std::string_view name) const {
   return found != nullptr ? found->table() : std::span<const Value>{};
 }
 
-void Value::check_keys(const std::vector<std::string>& known,
-                       const std::vector<std::string>& planned) const {
+void Value::check_keys(const std::vector<std::string>& known) const {
   for (const Value& entry : table()) {
     if (contains(known, entry.key)) continue;
-    if (contains(planned, entry.key)) {
-      entry.key_place.fail(diagnostic(kNotSupported, "`" + entry.path() + "`"), "remove it");
-    }
     entry.key_place.fail(diagnostic(kUnknownKey, entry.path()), suggestion(entry.key, known));
   }
 }

@@ -51,10 +51,8 @@ struct Value {
   [[nodiscard]] std::span<const Value> array_at(std::string_view name) const;
   [[nodiscard]] std::span<const Value> table_at(std::string_view name) const;
 
-  /// Refuses every key of this table that is not `known`. A `planned` one is part of the format
-  /// but has no effect yet, and its error says so.
-  void check_keys(const std::vector<std::string>& known,
-                  const std::vector<std::string>& planned = {}) const;
+  /// Refuses every key of this table that is not `known`.
+  void check_keys(const std::vector<std::string>& known) const;
 
   /// Throws "`<path>` <complaint>".
   [[noreturn]] void reject(std::string_view complaint, std::string help = {}) const;

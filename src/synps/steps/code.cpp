@@ -8,6 +8,7 @@
 #include "base/mapped_file.hpp"
 #include "synps/steps/cargo.hpp"
 #include "synps/steps/compile_commands.hpp"
+#include "synps/steps/lower.hpp"
 #include "synps/steps/tools.hpp"
 
 namespace Synps {
@@ -228,7 +229,9 @@ std::vector<Binary> schedule_code(Context& context) {
   CodeScheduler scheduler(context);
   std::vector<Binary> binaries;
   binaries.reserve(context.plan.targets.size());
-  for (const Target& target : context.plan.targets) binaries.push_back(scheduler.binary_of(target));
+  for (const Target& target : context.plan.targets) {
+    if (!is_prebuilt(target, context.installation)) binaries.push_back(scheduler.binary_of(target));
+  }
   for (const Target& library : context.plan.libraries) scheduler.binary_of(library);
   write_compile_commands(context, scheduler.compilations());
   return binaries;
@@ -238,7 +241,9 @@ std::vector<Binary> schedule_plugins(Context& context) {
   CodeScheduler scheduler(context);
   std::vector<Binary> binaries;
   for (const Target& target : context.plan.targets) {
-    if (target.facet->domain == Domain::Graph) binaries.push_back(scheduler.binary_of(target));
+    if (target.facet->domain != Domain::Graph || is_prebuilt(target, context.installation))
+      continue;
+    binaries.push_back(scheduler.binary_of(target));
   }
   return binaries;
 }

@@ -1,10 +1,15 @@
 #include "synps/steps/graphs.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
+#include "base/device_uri.hpp"
 #include "synps/dag/fingerprint.hpp"
+#include "synps/hooks.hpp"
+#include "synps/steps/backends.hpp"
+#include "synps/steps/lower.hpp"
 #include "synps/steps/request.hpp"
 #include "synps/suggestion.hpp"
 
@@ -13,47 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
-
-Json describe_policy(const Policy& policy) {
-  Json described{{"pattern", policy.pattern}, {"location", policy.place.excerpt()}};
-  if (policy.dtype) described["dtype"] = *policy.dtype;
-  if (policy.device) described["device"] = *policy.device;
-  if (policy.ordinal) described["ordinal"] = *policy.ordinal;
-  if (!policy.flags.empty()) described["flags"] = policy.flags;
-  if (policy.format) described["format"] = *policy.format;
-  return described;
-}
-
-std::string symbol_namespace(const Target& target) {
-  const std::string& chosen = target.facet->symbol_namespace;
-  std::string name = chosen.empty() ? target.id() : chosen;
-  std::ranges::replace_if(name, [](char c) { return !is_word({&c, 1}, ""); }, '_');
-  return name;
-}
-
-Json lower(Context& context, const fs::path& folder, const std::vector<const Binary*>& plugins,
-           const Deployment& deployment) {
-  const Installation& installation = context.installation;
-  WorkerStep step{folder,
-                  "Lowering",
-                  "graphs",
-                  "builds the graphs",
-                  {installation.compiler_library, installation.libraries / "libmln_sdk.so"}};
-  Json request{{"command", "lower"}, {"policies", Json::array()}, {"models", Json::object()}};
-  for (const Binary* plugin : plugins) {
-    step.inputs.push_back(plugin->file);
-    request["plugins"].push_back({{"path", context.project.spell(plugin->file)},
-                                  {"exports", plugin->target->settings.exports},
-                                  {"namespace", symbol_namespace(*plugin->target)}});
-  }
-  for (const Policy& policy : deployment.policies) {
-    request["policies"].push_back(describe_policy(policy));
-  }
-  for (const auto& [graph, source] : deployment.models) {
-    request["models"][graph] = context.project.spell(source.path);
-  }
-  return run_in_worker(context, step, request, {});
-}
 
 std::vector<Mln::Package::TensorType> read_types(const Json& list) {
   std::vector<Mln::Package::TensorType> types;
@@ -77,6 +41,12 @@ fs::path folder_of(const Context& context, const std::string& graph) {
   return context.step_folder("graphs") / (is_word(graph, "-_") ? graph : hash_text(graph));
 }
 
+std::vector<std::string> flags_of(const Context& context, const Json& lowered) {
+  std::vector<std::string> flags = lowered.at("flags");
+  for (const std::string& flag : project_flags(context.project)) flags.push_back(flag);
+  return context.plan.with_target_triple(flags);
+}
+
 void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowered,
                       const std::string& level, BuiltGraph& built) {
   const Installation& installation = context.installation;
@@ -84,14 +54,16 @@ void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowere
   const fs::path iree_library =
       fs::weakly_canonical(installation.iree_compile).parent_path() / "libIREECompiler.so";
   const std::string subject = message("{} for {}", built.graph.name, level);
-  const WorkerStep step{folder_of(context, built.graph.name) / level,
-                        "Generating",
-                        subject,
-                        "generates " + subject,
-                        {mlir, installation.compiler_library, iree_library}};
+  WorkerStep step{folder_of(context, built.graph.name) / level,
+                  "Generating",
+                  subject,
+                  "generates " + subject,
+                  {mlir, installation.compiler_library, iree_library}};
+  if (const auto spec = tuning_spec(context.project)) step.inputs.push_back(*spec);
   const Json request{{"command", "compile"},
+                     {"graph", built.graph.name},
                      {"mlir", context.project.spell(mlir)},
-                     {"flags", context.plan.with_target_triple(lowered.at("flags"))},
+                     {"flags", flags_of(context, lowered)},
                      {"cpu", level},
                      {"iree_compile", context.project.spell(installation.iree_compile)}};
   built.graph.modules.push_back({lowered.at("device"), level});
@@ -100,8 +72,9 @@ void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowere
                    [&context, step, request] { run_in_worker(context, step, request, {}); });
 }
 
-void encode(Context& context, const fs::path& parameters, const Deployment& deployment,
-            BuiltGraph& built) {
+void encode(Context& context, const fs::path& lowered_folder, const Json& lowered,
+            const Deployment& deployment, BuiltGraph& built) {
+  const fs::path parameters = lowered_folder / lowered.at("parameters").get<std::string>();
   const std::string& name = built.graph.name;
   WorkerStep step{folder_of(context, name) / "weights",
                   "Encoding",
@@ -122,17 +95,18 @@ void encode(Context& context, const fs::path& parameters, const Deployment& depl
       {{"jobs", context.options.jobs}, {"memory_bytes", context.options.weight_memory_mib << 20}});
   built.weights = step.folder / "weights.bin";
   built.descriptions = {context.step_folder("lower") / "result.json", step.folder / "result.json"};
+  const std::set<std::size_t> volatile_weights = lowered.at("volatile");
   for (const Json& parameter : result.at("parameters")) {
-    built.graph.parameters.push_back({parameter.at("name"), parameter.at("codec"),
-                                      parameter.at("storage"), parameter.at("offset"),
-                                      parameter.at("bytes")});
+    built.graph.parameters.push_back(
+        {parameter.at("name"), parameter.at("codec"), parameter.at("storage"),
+         parameter.at("offset"), parameter.at("bytes"),
+         volatile_weights.contains(parameter.at("weight").get<std::size_t>())});
   }
 }
 
-void check_models(const Deployment& deployment, const Products& products) {
+void check_models(const Deployment& deployment, const Json& graphs) {
   std::vector<std::string> names;
-  names.reserve(products.graphs.size());
-  for (const BuiltGraph& built : products.graphs) names.push_back(built.graph.name);
+  for (const Json& graph : graphs) names.push_back(graph.at("name"));
   for (const auto& [graph, source] : deployment.models) {
     if (std::ranges::find(names, graph) == names.end()) {
       source.place.fail(diagnostic(kUnknownGraph, graph), suggestion(graph, names));
@@ -140,24 +114,27 @@ void check_models(const Deployment& deployment, const Products& products) {
   }
 }
 
-void build_graphs(Context& context, const std::vector<const Binary*>& plugins,
-                  const Deployment& deployment, Products& products) {
+using Plugins = std::vector<const Binary*>;
+
+void add_products(const Context& context, const Plugins& plugins, const Json& result,
+                  Products& products) {
   const fs::path folder = context.step_folder("lower");
-  const Json result = lower(context, folder, plugins, deployment);
   for (const Json& asset : result.at("assets")) {
     products.assets.push_back({asset.at("name"), folder / asset.at("file").get<std::string>()});
   }
   for (const Json& lowered : result.at("graphs")) {
     products.graphs.push_back({plugins.at(lowered.at("plugin"))->target, read_graph(lowered)});
   }
-  check_models(deployment, products);
+}
 
+void build_graphs(Context& context, const Json& result, const Deployment& deployment,
+                  Products& products) {
+  const fs::path folder = context.step_folder("lower");
   for (std::size_t i = 0; i < products.graphs.size(); ++i) {
     BuiltGraph& built = products.graphs[i];
     const Json& lowered = result["graphs"][i];
-    const fs::path parameters = folder / lowered.at("parameters").get<std::string>();
     context.schedule(Rank::Encode, {},
-                     [&, parameters] { encode(context, parameters, deployment, built); });
+                     [&, folder, lowered] { encode(context, folder, lowered, deployment, built); });
     for (const std::string& level : context.plan.cpu_levels(context.options.release)) {
       schedule_codegen(context, folder / lowered.at("mlir").get<std::string>(), lowered, level,
                        built);
@@ -165,11 +142,13 @@ void build_graphs(Context& context, const std::vector<const Binary*>& plugins,
   }
 }
 
-}  // namespace
-
-void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
-                     const Deployment& deployment, Scheduler::TaskId fetched, Products& products) {
-  std::vector<const Binary*> plugins;
+/// Checks the root's settings, and calls `use` with the lowering's result unless there is no
+/// plugin.
+void schedule_lowering(Context& context, const std::vector<Binary>& binaries,
+                       const Deployment& deployment, Scheduler::TaskId fetched,
+                       const std::function<void(const Plugins&, const Json&)>& use) {
+  for (const Hook& hook : deployment.hooks) static_cast<void>(hook_facet(hook, context.project));
+  Plugins plugins;
   std::vector<Scheduler::TaskId> needs{fetched};
   for (const Binary& binary : binaries) {
     if (binary.target->facet->domain != Domain::Graph) continue;
@@ -177,15 +156,86 @@ void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
     needs.push_back(binary.linked);
   }
   if (!plugins.empty()) {
-    context.schedule(Rank::Graph, needs,
-                     [&, plugins] { build_graphs(context, plugins, deployment, products); });
+    context.schedule(Rank::Graph, needs, [&, plugins, use] {
+      const Json result = lower_graphs(context, context.step_folder("lower"), plugins, deployment);
+      check_models(deployment, result.at("graphs"));
+      use(plugins, result);
+    });
     return;
   }
-  check_models(deployment, products);
+  check_models(deployment, Json::array());
   if (!deployment.policies.empty()) {
     const Policy& policy = deployment.policies.front();
     policy.place.fail(diagnostic(kUnknownGraph, policy.pattern), "remove the policy");
   }
+}
+
+/// The parts of the plan that need no graph.
+Json plan_settings(const Project& project) {
+  const Deployment& deployment = project.deployment();
+  const std::optional<fs::path> spec = tuning_spec(project);
+  Json plan{{"tuning", spec ? Json(project.spell(*spec)) : Json()},
+            {"scheduling", deployment.favor ? Json(*deployment.favor) : Json()}};
+  for (const char* list : {"graphs", "policies", "hooks", "formats", "links"}) {
+    plan[list] = Json::array();
+  }
+  for (const Policy& policy : deployment.policies) plan["policies"].push_back(policy.pattern);
+  for (const Hook& hook : deployment.hooks) {
+    const bool at_run_time = hook_facet(hook, project) != nullptr;
+    plan["hooks"].push_back({{"function", hook.function.string()},
+                             {"stage", at_run_time ? "run" : "compile"},
+                             {"paths", at_run_time ? Json{hook.path->value} : Json::array()}});
+  }
+  for (const auto& [source, target, transparent_access, unified_memory] : deployment.links) {
+    plan["links"].push_back({{"source", Mln::device_uri(source.device.value, source.ordinal.value)},
+                             {"target", Mln::device_uri(target.device.value, target.ordinal.value)},
+                             {"transparent_access", transparent_access},
+                             {"unified_memory", unified_memory}});
+  }
+  return plan;
+}
+
+void plan_graphs(const Context& context, const Plugins& plugins, const Json& result, Json& plan) {
+  const Json details =
+      read_json(context.step_folder("lower") / result.at("plan").get<std::string>());
+  for (const Json& lowered : result.at("graphs")) {
+    plan["graphs"].push_back(
+        {{"name", lowered.at("name")},
+         {"package", plugins.at(lowered.at("plugin"))->target->package->manifest.name},
+         {"entrypoint", lowered.at("entrypoint")},
+         {"flags", flags_of(context, lowered)},
+         {"paths", details.at("paths").at(plan["graphs"].size())}});
+  }
+  std::size_t next = 0;
+  for (Json& hook : plan["hooks"]) {
+    if (hook.at("stage") == "compile") hook["paths"] = details.at("hooks").at(next++);
+  }
+  plan["formats"] = details.at("formats");
+}
+
+}  // namespace
+
+void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
+                     const Deployment& deployment, Scheduler::TaskId fetched, Products& products) {
+  check_backends(context.project);
+  require_compiler_targets(deployment);
+  schedule_lowering(context, binaries, deployment, fetched,
+                    [&](const Plugins& plugins, const Json& result) {
+                      add_products(context, plugins, result, products);
+                      build_graphs(context, result, deployment, products);
+                    });
+}
+
+void schedule_graph_plan(Context& context, const std::vector<Binary>& binaries,
+                         const Deployment& deployment, Scheduler::TaskId fetched,
+                         Products& products, Json& plan) {
+  check_backends(context.project);
+  plan = plan_settings(context.project);
+  schedule_lowering(context, binaries, deployment, fetched,
+                    [&](const Plugins& plugins, const Json& result) {
+                      add_products(context, plugins, result, products);
+                      plan_graphs(context, plugins, result, plan);
+                    });
 }
 
 }  // namespace Synps

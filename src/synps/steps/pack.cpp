@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "synps/hooks.hpp"
+
 namespace Synps {
 namespace {
 
@@ -53,6 +55,11 @@ class Packer {
     builder_.set_default_entrypoint(entrypoints.default_name);
   }
 
+  void add(const Mln::Package::Hook& hook) {
+    note({hook.route, hook.module});
+    builder_.add_hook(hook);
+  }
+
   void require_platform(const std::string& platform) {
     note({platform});
     builder_.set_requirements({.platform = platform});
@@ -91,6 +98,7 @@ fs::path pack(Context& context, const Products& products, const Entrypoints& ent
   for (const BuiltModule& module : products.modules) packer.add(module);
   for (const Asset& asset : products.assets) packer.add(asset);
   packer.add(entrypoints);
+  for (const auto& hook : route_hooks(context.project, products, entrypoints.all)) packer.add(hook);
   if (context.plan.is_cross_build()) packer.require_platform("linux-" + context.plan.architecture);
   step.title = context.project.spell(artifact);
   step.action = [&] {

@@ -1,0 +1,25 @@
+#pragma once
+
+// The step in which the Compiler builds the graphs of all plugins, under the root's policies.
+
+#include <filesystem>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "synps/steps/code.hpp"
+
+namespace Synps {
+
+/// The plugin of the standard package `quantizations`, which is built with the product.
+[[nodiscard]] std::filesystem::path standard_codecs_plugin(const Installation& installation);
+
+/// Whether `target` is that plugin, so that a project need not compile it.
+[[nodiscard]] bool is_prebuilt(const Target& target, const Installation& installation);
+
+/// Returns the result of the command "lower" of <syn/compiler_api.h>, whose files are in `folder`.
+nlohmann::json lower_graphs(Context& context, const std::filesystem::path& folder,
+                            const std::vector<const Binary*>& plugins,
+                            const Deployment& deployment);
+
+}  // namespace Synps
