@@ -257,6 +257,31 @@ def test_package_is_built_against_the_provider_that_the_root_binds(app):
     assert call(app, "about") == "b"
 
 
+@pytest.mark.full
+def test_dependency_is_entered_by_its_name_with_its_includes_and_confined_variables(app, tmp_path):
+    variables = """\
+        include_directories = ["${API}"]
+        [package.variables]
+        mine = { type = "string", define = "MINE", facets = ["native"] }
+        other = { type = "string", default = "", define = "OTHER", facets = ["spare"] }
+        [build.native.spare]
+        sources = ["spare.c"]
+        artifact = "libspare.a"
+        [dependencies]"""
+    app.replace("synps.toml", "[dependencies]", variables)
+    app.write("spare.c", "const char* spare = OTHER;\n")
+    app.write("api/api.h", "#ifndef OTHER\n#define ABOUT MINE\n#endif\n")
+    app.write("headers/about.h", "#include <api.h>\n")
+    tables = '[entrypoint]\npackage = "alias"\n[packages.alias]\nmine = "set"\nother = "1"\n'
+    top = Project(tmp_path, {"synps.toml": manifest("top", tables, alias=f'path = "{app.folder}"')})
+    env = {"API": "api"}
+    assert call(top, "about", env=env) == "set"
+    top.replace("synps.toml", 'other = "1"', 'other = "2"')
+    result = top.synps("run", "--", "--entry", "app", "--input", "hi", env=env)
+    assert output_of(result) == b"hi"
+    assert re.findall(r"Compiling (.*)", result.stderr) == ["app (spare)"]
+
+
 def test_two_entrypoints_cannot_share_a_name(app):
     app.write("synps.toml", FILES["synps.toml"] + "[build.native.twin]\n")
     assert "`app.about`" in refusal(app.synps("build"), 142)
