@@ -1,8 +1,8 @@
 """Times a product under each codec that has no kernel: `.venv/bin/python -m bench.decoding`."""
 
+import resource
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -47,15 +47,20 @@ def build(folder: Path) -> Path:
     return folder / "build" / "p.mln"
 
 
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def seconds(artifact: Path, codec: str, rows: int) -> float:
     command = [str(BIN / "mln"), "run", str(artifact), "--threads", "1"]
     command += ["--entry", f"{codec}.forward"]
     data = np.ones((rows, INPUTS), np.float32).tobytes()
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = processor_seconds()
         subprocess.run(command, input=data, stdout=subprocess.DEVNULL, check=True)
-        times.append(time.perf_counter() - start)
+        times.append(processor_seconds() - start)
     return min(times)
 
 
