@@ -213,6 +213,14 @@ def test_irpa_chains_erased_entries_and_wide_patterns(model, matrix, expect):
     expect(np.resize([1, 2], 768))
 
 
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+def test_the_manifest_names_the_16_bit_type_of_an_irpa_file(project, model, expect, dtype):
+    entries = [f"--splat=matrix=96x768x{dtype}=1.5", "--splat=row=4xf32=3"]
+    iree_tool("iree-create-parameters", *entries, f"--output={model}/m.irpa")
+    project.configure(["stored"], FOLDER + f'[myelin]\nformats = ["{dtype}"]')
+    expect(1.5, 3)
+
+
 def test_irpa_with_no_dtype_is_refused_where_it_is_ambiguous(project, model):
     for shape, words in [("96x768xf16", "is f16 or bf16"), ("96x768xi8", "is 73728 bytes in")]:
         entries = [f"--splat=matrix={shape}=1", "--splat=row=4xf32=1"]
