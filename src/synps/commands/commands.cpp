@@ -14,12 +14,19 @@ void run_help(const Arguments& arguments, const Installation&, Console&);
 
 std::vector<Command> all_commands() {
   return {
-      new_command(),     init_command(),
-      add_command(),     remove_command(),
-      install_command(), update_command(),
-      graph_command(),   build_command(),
-      run_command(),     test_command(),
-      clean_command(),   {"help", "Show how to use a command", {}, run_help, "[command]"},
+      new_command(),
+      init_command(),
+      add_command(),
+      remove_command(),
+      install_command(),
+      update_command(),
+      graph_command(),
+      inspect_command(),
+      build_command(),
+      run_command(),
+      test_command(),
+      clean_command(),
+      {"help", "Show how to use a command", {}, run_help, "[command]"},
   };
 }
 

@@ -22,6 +22,7 @@ void carry_out(std::span<const std::string> words, const Installation& installat
 [[nodiscard]] Command install_command();
 [[nodiscard]] Command update_command();
 [[nodiscard]] Command graph_command();
+[[nodiscard]] Command inspect_command();
 [[nodiscard]] Command build_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command test_command();
