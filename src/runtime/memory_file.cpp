@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <mln/error.hpp>
 
@@ -17,6 +19,14 @@ constexpr Error kRefused{3010, "cannot put the artifact's code in a memory file:
 MemoryFile::MemoryFile(std::span<const std::uint8_t> contents)
     : file_(::memfd_create("mln-code", MFD_CLOEXEC)) {
   if (!file_) raise(kRefused, system_error_text());
+  // In a host that closed its standard streams, what it prints would end up in the code.
+  while (file_.get() <= STDERR_FILENO) renumber();
+  // A write past the limit would raise SIGXFSZ.
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) {
+    raise(diagnostic(kRefused, message("its {} bytes are above the process's file size limit of {}",
+                                       contents.size(), limit.rlim_cur))
+              .with_help("raise `ulimit -f`, or the service's `LimitFSIZE`"));
+  }
   while (!contents.empty()) {
     const ssize_t count = ::write(file_.get(), contents.data(), contents.size());
     if (count < 0 && errno == EINTR) continue;

@@ -47,6 +47,7 @@ class SessionCore::Turn {
     outermost_ = session.caller_.compare_exchange_strong(holder, std::this_thread::get_id());
     if (outermost_) {
       session.cancellation_.reset();
+      session.thread_.emplace();
     } else if (kind == Exclusive || holder != std::this_thread::get_id()) {
       raise(diagnostic(kBusy).with_help("give each concurrent or nested call its own Session"));
     }
@@ -56,6 +57,7 @@ class SessionCore::Turn {
   ~Turn() {
     if (!outermost_) return;
     session_.invocation_.reset();
+    session_.thread_.reset();
     session_.caller_.store({});
   }
 
@@ -182,8 +184,18 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
 
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
   const Turn turn(*this, Turn::MayNest);
-  auto found = states_.find(name);
-  if (found == states_.end()) found = states_.emplace(name, Buffer(size, value.shape())).first;
+  const Application* caller = invocation_ ? invocation_->application : nullptr;
+  auto& namesakes = states_[std::string(name)];
+  auto found = namesakes.find(caller);
+  if (found == namesakes.end()) found = namesakes.find(nullptr);
+  if (found == namesakes.end() && caller == nullptr) {
+    if (namesakes.size() > 1) {
+      raise(diagnostic(kAmbiguous, name).with_help("load each artifact into its own Session"));
+    }
+    found = namesakes.begin();
+  }
+  if (found == namesakes.end())
+    found = namesakes.emplace(caller, Buffer(size, value.shape())).first;
   Buffer& storage = found->second;
   if (storage.size() != size) {
     raise(diagnostic(kStateSize, name, storage.size(), size)
@@ -205,6 +217,7 @@ void SessionCore::emit(const Buffer& buffer, std::size_t offset) {
 void SessionCore::deliver(const Buffer& buffer, std::size_t offset) {
   const auto bytes = readable_bytes(Detail::BufferAccess::borrow(buffer), offset,
                                     buffer.size() - std::min(offset, buffer.size()));
+  const ScopedFloatEnvironment floats(thread_->host_floats());
   try {
     if (*invocation_->callback) (*invocation_->callback)(bytes);
   } catch (...) {

@@ -16,6 +16,7 @@
 #include <mln/runtime/runtime.hpp>
 
 #include "runtime/application.hpp"
+#include "runtime/host_thread.hpp"
 #include "runtime/runtime_core.hpp"
 #include "runtime/services.hpp"
 #include "runtime/wasm/engine.hpp"
@@ -68,7 +69,9 @@ class SessionCore final : public Services {
   M::Cancellation cancellation_;
   std::atomic<std::thread::id> caller_;  // whose turn it is
   std::list<Application> applications_;
-  std::map<std::string, Buffer, std::less<>> states_;
+  /// By name, and by the application that made it. One that the host made has none, and is for all.
+  std::map<std::string, std::map<const Application*, Buffer>> states_;
+  std::optional<BorrowedThread> thread_;  // during a turn
   std::optional<Invocation> invocation_;
 };
 

@@ -104,12 +104,42 @@ def test_a_setting_that_cannot_be_honoured_fails_the_build(chat_project, model, 
 
 
 @pytest.mark.parametrize(
-    "name", ["model.safetensors", "generation_config.json", "tokenizer_config.json"]
+    "name",
+    ["model.safetensors", "generation_config.json", "tokenizer_config.json", "tokenizer.json"],
 )
 def test_a_cut_file_fails_the_build(chat_project, model, name):
     contents = (model / name).read_bytes()
     (model / name).write_bytes(contents[: len(contents) // 2])
     assert name in diagnostic_of(chat_project.synps_build(model))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "words"),
+    [
+        ("tokenizer.json", {"truncation": {"max_length": 8}}, "`truncation`"),
+        ("tokenizer.json", {"model": {"merges": [], "byte_fallback": True}}, "byte-level BPE"),
+        ("tokenizer_config.json", {"added_tokens_decoder": {"2": {"content": "a"}}}, "token 2"),
+        (
+            "tokenizer_config.json",
+            {"tokenizer_class": "LlamaTokenizer", "add_eos_token": True},
+            "`add_eos_token`",
+        ),
+    ],
+)
+def test_a_tokenizer_that_would_give_other_ids_fails_the_build(
+    chat_project, model, name, setting, words
+):
+    edit(model / name, **setting)
+    assert words in diagnostic_of(chat_project.synps_build(model))
+
+
+def test_llamas_tokenizer_class_adds_its_own_bos(chat_project, model, reference):
+    settings = {"tokenizer_class": "LlamaTokenizerFast", "add_bos_token": True}
+    edit(model / "tokenizer_config.json", bos_token="<|im_start|>", **settings)
+    hi = reference.tokenizer.encode("Hi").ids
+    with ChatSession(chat_project.build(model, format="f32")) as session:
+        assert prompt_of(session, prompt="Hi") == [1, *hi]
+        assert prompt_of(session, prompt="<|im_start|>Hi") == [1, *hi]
 
 
 def test_a_missing_checkpoint_fails_the_build(chat_project, model):

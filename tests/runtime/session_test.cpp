@@ -78,6 +78,17 @@ TEST_F(App, KeepsStatePerSession) {
   EXPECT_THAT([&] { state.write(Buffer(2)); }, Raises("E3092"));
 }
 
+TEST_F(App, KeepsStatePerArtifact) {
+  session.load(repack([](Contents& contents) {
+    for (Entrypoint& entrypoint : contents.entrypoints) entrypoint.name += "2";
+    contents.default_entrypoint.clear();
+  }));
+  EXPECT_EQ(ask("wasm.count"), "1");
+  EXPECT_EQ(ask("wasm.count2"), "1");
+  EXPECT_EQ(ask("wasm.count"), "2");
+  EXPECT_THAT([&] { session.state("count", 1); }, Raises("E3144"));
+}
+
 TEST_F(App, UntouchedStateCostsNoMemory) {
   constexpr std::size_t kSize = std::size_t{512} << 20;
   const std::size_t before = resident_bytes();

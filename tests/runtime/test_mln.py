@@ -87,6 +87,13 @@ def test_a_full_disk_is_a_diagnostic(app):
     assert b"cannot write to standard output" in result.stderr
 
 
+def test_a_closed_standard_output_is_a_diagnostic(app):
+    command = [MLN, "run", app, "--input", "x"]
+    result = subprocess.run(command, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    assert result.returncode == 1
+    assert b"cannot write to standard output" in result.stderr
+
+
 def test_it_runs_in_3_gib_of_address_space(app):
     result = run("prlimit", f"--as={3 << 30}", MLN, "run", app, "--entry", "wasm.count")
     assert output_of(result) == b"1"

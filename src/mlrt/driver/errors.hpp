@@ -12,7 +12,7 @@ inline constexpr Mln::Error kUnknownKernel{3411, "the graph calls unknown kernel
 inline constexpr Mln::Error kKernelFailed{3420, "kernel primitive `{}` failed: {}"};
 inline constexpr Mln::Error kDispatchFailed{3421, "a dispatch failed with status {}"};
 inline constexpr Mln::Error kStackTooSmall{
-    3422, "the calling thread has {} KiB of stack left, and graphs need {} KiB"};
+    3422, "the calling thread has {} KiB of stack left, and the call needs {} KiB"};
 inline constexpr Mln::Error kBadCommand{3430, "invalid device command: {}"};
 
 }  // namespace M::DriverErrors

@@ -13,8 +13,6 @@ constexpr Error kInvalid{3200, "cannot compile the Wasm module `{}`: {}"};
 constexpr Error kUnusable{3200, "cannot load the Wasm module `{}`: {}"};
 constexpr Error kNoTarget{3200, "cannot compile Wasm for `{}`: {}"};
 
-/// Of the calling thread's own stack. Deeper recursion traps.
-constexpr std::size_t kStackBytes = std::size_t{512} << 10;
 /// Address space for linear memory to grow into before it has to move.
 constexpr std::uint64_t kGrowthBytes = std::uint64_t{128} << 20;
 
@@ -60,7 +58,7 @@ WasmEngine::WasmEngine(Purpose purpose) {
   Owned<wasm_config_t> owned(wasm_config_new());
   wasm_config_t* config = owned.get();
   wasmtime_config_epoch_interruption_set(config, true);
-  wasmtime_config_max_wasm_stack_set(config, kStackBytes);
+  wasmtime_config_max_wasm_stack_set(config, kStackKiB << 10);
   // Explicit bounds checks, because guard pages would need signal handlers in the host's process
   // and 4 GiB of its address space for each Session.
   wasmtime_config_signals_based_traps_set(config, false);

@@ -14,6 +14,9 @@ namespace Mln {
 /// Session has its own.
 class WasmEngine {
  public:
+  /// Of the calling thread's own stack. Deeper recursion traps.
+  static constexpr std::size_t kStackKiB = 512;
+
   enum class Purpose {
     Run,         ///< Compiles for this CPU, and starts no thread in the host.
     Precompile,  ///< Compiles for other machines too, on all cores.

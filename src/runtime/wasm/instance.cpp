@@ -6,6 +6,7 @@
 #include <asyncrt/cancellation.hpp>
 #include <mln/error.hpp>
 
+#include "mlrt/driver/cpu/thread_state.hpp"
 #include "runtime/portable/encoding.hpp"
 #include "runtime/wasm/host_function.hpp"
 
@@ -23,6 +24,7 @@ constexpr Error kMissingExport{3205, "the Wasm module `{}` has no valid export `
 constexpr std::int64_t kMaxMemoryBytes = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxTableElements = 1'000'000;
 constexpr std::int64_t kMaxTables = 16;
+constexpr std::uint64_t kHostCallStackKiB = 128;
 
 std::string_view view(const wasm_byte_vec_t* text) {
   return {text->data, text->size};
@@ -75,6 +77,9 @@ Diagnostic explain(std::string_view module, std::string_view report, std::string
 
 template <typename Body>
 void WasmInstance::enter(const Body& body) {
+  // Wasmtime counts from here, and knows nothing of the thread. The deepest frame may call the
+  // host.
+  M::Cpu::require_stack(WasmEngine::kStackKiB + kHostCallStackKiB);
   // A cancellation either advances the epoch past this deadline, or is already visible below.
   wasmtime_context_set_epoch_deadline(context_, 1);
   std::atomic_thread_fence(std::memory_order_acquire);

@@ -78,11 +78,15 @@ class Generator {
 
   /// The tokenizer adds no BOS to a prompt that has its own.
   [[nodiscard]] Tokens encode(std::string_view prompt) const {
-    bool has_bos = false;
+    std::string bos;
     for (const auto& [name, token] : settings_.special_tokens) {
-      if (name == "bos_token") has_bos = !token.empty() && prompt.starts_with(token);
+      if (name == "bos_token") bos = token;
     }
-    return tokenizer_.encode(prompt, {.add_special_tokens = !has_bos, .user_text = {}});
+    const bool has_bos = !bos.empty() && prompt.starts_with(bos);
+    if (has_bos || settings_.adds_bos != true) bos.clear();
+    return tokenizer_.encode(
+        bos.append(prompt),
+        {.add_special_tokens = !has_bos && !settings_.adds_bos.has_value(), .user_text = {}});
   }
 
   /// Whether a conversation that comes to `prompt` leaves fair room for the answer.

@@ -26,6 +26,7 @@ Settings::Settings(Mln::Runtime::Session& session)
        field("special_tokens").get_ref<const nlohmann::json::object_t&>()) {
     special_tokens.emplace_back(name, token.get_ref<const std::string&>());
   }
+  if (field("adds_bos").is_boolean()) adds_bos = field("adds_bos").get<bool>();
   chat_template = field("chat_template").get_ref<const std::string&>();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +24,8 @@ struct Settings {
   std::vector<std::int32_t> stop_tokens;
   /// Such as `bos_token`, and its text.
   std::vector<std::pair<std::string, std::string>> special_tokens;
+  /// Whether a raw prompt gets a BOS, if the model overrules its `tokenizer.json`.
+  std::optional<bool> adds_bos;
   std::string chat_template;  ///< Empty if the model has none.
 };
 

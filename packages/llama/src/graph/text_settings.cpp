@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -133,6 +134,52 @@ std::string chat_template(std::string_view graph, const SettingsFile& tokenizer)
   return {};
 }
 
+/// Refuses now what the tokenizer would refuse at the first call, and what Transformers would
+/// change in it.
+void check_tokenizer(const SettingsFile& tokenizer, const SettingsFile& config) {
+  for (const char* key : {"truncation", "padding"}) {
+    if (tokenizer.find(key) != nullptr) tokenizer.refuse(key);
+  }
+  const Json* model = tokenizer.find("model");
+  if (tokenizer.exists() &&
+      (model == nullptr || !model->contains("merges") ||
+       (model->contains("byte_fallback") && (*model)["byte_fallback"] == true))) {
+    tokenizer.reject("model", "byte-level BPE");
+  }
+
+  const Json* listed = config.find("added_tokens_decoder");
+  if (listed == nullptr) return;
+  const auto field = [](const Json& token, const char* key) {
+    return token.contains(key) ? token[key] : Json();
+  };
+  std::map<std::string, const Json*> saved;
+  if (const Json* added = tokenizer.find("added_tokens")) {
+    for (const Json& token : *added) saved[field(token, "id").dump()] = &token;
+  }
+  for (const auto& [id, token] : listed->items()) {
+    const auto found = saved.find(id);
+    if (found == saved.end() || field(*found->second, "content") != field(token, "content") ||
+        (field(token, "special") == true && field(*found->second, "special") != true)) {
+      config.reject(
+          "added_tokens_decoder",
+          Mln::message("as `added_tokens` in `tokenizer.json`, but token {} differs", id));
+    }
+  }
+}
+
+/// Whether a raw prompt gets a BOS, or null where `tokenizer.json` decides. Llama's tokenizer class
+/// replaces that file's rule with its own settings.
+Json adds_bos(const SettingsFile& config) {
+  const Json* name = config.find("tokenizer_class");
+  if (name == nullptr || (*name != "LlamaTokenizer" && *name != "LlamaTokenizerFast")) return {};
+  const Json* eos = config.find("add_eos_token");
+  if (eos != nullptr && *eos != false) config.refuse("add_eos_token");
+  const Json* bos = config.find("add_bos_token");
+  if (bos == nullptr) return {};
+  if (!bos->is_boolean()) config.reject("add_bos_token", "true or false");
+  return *bos;
+}
+
 }  // namespace
 
 void pack_text_settings(std::string_view graph) {
@@ -140,10 +187,13 @@ void pack_text_settings(std::string_view graph) {
   const SettingsFile generation(graph, "generation_config.json");
   const SettingsFile tokenizer(graph, "tokenizer_config.json");
 
+  check_tokenizer(SettingsFile(graph, "tokenizer.json"), tokenizer);
+
   // Before generation_config.json existed, its settings were in config.json.
   Json settings = sampling_defaults(generation.exists() ? generation : config);
   settings["stop_tokens"] = stop_tokens(generation.find("eos_token_id") ? generation : config);
   settings["special_tokens"] = special_tokens(graph, tokenizer);
+  settings["adds_bos"] = adds_bos(tokenizer);
   settings["chat_template"] = chat_template(graph, tokenizer);
   try {
     Syn::Build::asset("llama/generation", settings.dump());

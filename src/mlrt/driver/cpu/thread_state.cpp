@@ -23,16 +23,20 @@ std::uintptr_t lowest_stack_address() {
 
 }  // namespace
 
-void require_stack_for_graphs() {
+void require_stack(std::uint64_t needed_kib) {
   // Asked once, because for the main thread the answer comes from reading /proc.
   thread_local const std::uintptr_t lowest = lowest_stack_address();
   // On a fiber the difference is huge, or wraps around: the size of its stack is its owner's care.
   const auto left_kib =
       (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - lowest) >> 10;
-  if (left_kib < kNeededStackKiB) {
-    Mln::raise(Mln::diagnostic(DriverErrors::kStackTooSmall, left_kib, kNeededStackKiB)
+  if (left_kib < needed_kib) {
+    Mln::raise(Mln::diagnostic(DriverErrors::kStackTooSmall, left_kib, needed_kib)
                    .with_help("call from a thread with a stack of 1 MiB or more"));
   }
+}
+
+void require_stack_for_graphs() {
+  require_stack(kNeededStackKiB);
 }
 
 }  // namespace M::Cpu

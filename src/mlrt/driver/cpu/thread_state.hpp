@@ -6,7 +6,10 @@
 
 namespace M::Cpu {
 
-/// Throws Diagnostic E3422 if generated code could overflow this thread's stack.
+/// Throws Diagnostic E3422 unless this thread has `needed_kib` of its stack left.
+void require_stack(std::uint64_t needed_kib);
+
+/// The same, if generated code could overflow this thread's stack.
 void require_stack_for_graphs();
 
 /// While it lives, this thread rounds to nearest, traps nothing and reads and writes subnormal

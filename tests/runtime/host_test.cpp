@@ -1,0 +1,67 @@
+// The Runtime in a host whose threads and limits are not the usual ones.
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <cfenv>
+
+#include "runtime/app_fixture.hpp"
+
+namespace Testing {
+namespace {
+
+void on_thread(std::size_t stack_kib, std::function<void()> body) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_kib << 10);
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  EXPECT_EQ(pthread_create(&thread, &attributes, start, &body), 0);
+  pthread_attr_destroy(&attributes);
+  pthread_join(thread, nullptr);
+}
+
+TEST_F(App, RecursionNeverOverflowsASmallThread) {
+  const auto recurse = [&] { ask("wasm.misbehave", "recursion"); };
+  // ThreadSanitizer enlarges small stacks, and then Wasm's own limit is met.
+  on_thread(256, [&] { EXPECT_THAT(recurse, ::testing::AnyOf(Raises("E3422"), Raises("E3201"))); });
+  on_thread(2048, [&] { EXPECT_THAT(recurse, Raises("E3201")); });
+}
+
+TEST_F(App, TheHostKeepsItsFloatEnvironmentAndItsCancellationWaits) {
+  on_thread(2048, [&] {
+    std::fesetround(FE_UPWARD);
+    int rounding = 0;
+    int cancellation = 0;
+    session.invoke("wasm.count", Mln::Buffer(), [&](Bytes) {
+      rounding = std::fegetround();
+      pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    });
+    EXPECT_EQ(rounding, FE_UPWARD);
+    EXPECT_EQ(cancellation, PTHREAD_CANCEL_DISABLE);
+    EXPECT_EQ(std::fegetround(), FE_UPWARD);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &cancellation);
+    EXPECT_EQ(cancellation, PTHREAD_CANCEL_ENABLE);
+  });
+}
+
+TEST_F(App, AFileSizeLimitIsADiagnostic) {
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{1024, usual.rlim_max};
+  std::string failure;
+  setrlimit(RLIMIT_FSIZE, &small);
+  try {
+    Mln::Runtime().session().load(APP_PATH);
+  } catch (const Mln::Diagnostic& refusal) {
+    failure = refusal.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_THAT(failure, ::testing::HasSubstr("file size limit of 1024"));
+}
+
+}  // namespace
+}  // namespace Testing
