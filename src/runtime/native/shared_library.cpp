@@ -14,11 +14,7 @@ constexpr Error kUnloadable{3800, "cannot load the native library `{}`: {}"};
 SharedLibrary::SharedLibrary(std::string_view name, const Package::Payload& code)
     : file_(code.bytes()) {
   code.evict();
-  // `dlopen` answers by name first, and a library that could not be unloaded keeps its name after
-  // its descriptor's number has been reused.
-  while (Library(::dlopen(file_.path().c_str(), RTLD_LAZY | RTLD_NOLOAD))) file_.renumber();
-
-  const std::string path = file_.path();
+  const std::string path = file_.library_path();
   library_.reset(::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (library_) return;
   std::string_view reason = ::dlerror();

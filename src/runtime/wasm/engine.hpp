@@ -5,7 +5,7 @@
 
 #include <mln/package.hpp>
 
-#include "runtime/memory_file.hpp"
+#include "base/memory_file.hpp"
 #include "runtime/wasm/wasmtime.hpp"
 
 namespace Mln {

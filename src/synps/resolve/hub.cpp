@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/memory_file.hpp"
 #include "base/process.hpp"
-#include "runtime/memory_file.hpp"
 #include "synps/resolve/lock.hpp"
 
 namespace Synps {

@@ -1,12 +1,9 @@
 #include "mlrt/driver/cpu/executable.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
-#include "base/system_error.hpp"
 #include "mlrt/driver/errors.hpp"
 
 namespace M::Cpu {
@@ -14,10 +11,6 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view cause) {
   Mln::raise(DriverErrors::kCannotLoad, cause);
-}
-
-std::string path_of(const Mln::FileDescriptor& file) {
-  return Mln::message("/proc/self/fd/{}", file.get());
 }
 
 }  // namespace
@@ -29,8 +22,9 @@ void CpuExecutable::Unload::operator()(void* handle) const {
 CpuExecutable::CpuExecutable(std::uint64_t id, std::span<const std::uint8_t> code,
                              std::span<const std::uint32_t> constants,
                              std::span<const KernelPrimitive> kernels)
-    : id_(id), constants_(constants.begin(), constants.end()) {
-  open(code);
+    : id_(id), file_(code), constants_(constants.begin(), constants.end()) {
+  handle_.reset(dlopen(file_.library_path().c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!handle_) refuse(dlerror());
   const auto query = reinterpret_cast<Abi::QueryFunction>(dlsym(handle_.get(), Abi::kQuerySymbol));
   const Abi::Environment environment{};
   if (query != nullptr) library_ = query(Abi::kVersion, &environment);
@@ -50,26 +44,6 @@ CpuExecutable::CpuExecutable(std::uint64_t id, std::span<const std::uint8_t> cod
     functions_.emplace(name, index);
   }
   bind_imports(kernels);
-}
-
-void CpuExecutable::open(std::span<const std::uint8_t> code) {
-  file_ = Mln::FileDescriptor(memfd_create("mlrt-graph", MFD_CLOEXEC));
-  if (!file_) refuse(Mln::system_error_text());
-  while (!code.empty()) {
-    const ssize_t written = write(file_.get(), code.data(), code.size());
-    if (written < 0) refuse(Mln::system_error_text());
-    code = code.subspan(written);
-  }
-  // `dlopen` goes by name first. If the host loaded a library from this descriptor's number and
-  // then closed it, we would get that library: move on to a number that is not known.
-  while (const std::unique_ptr<void, Unload> namesake{
-      dlopen(path_of(file_).c_str(), RTLD_LAZY | RTLD_NOLOAD)}) {
-    const int moved = fcntl(file_.get(), F_DUPFD_CLOEXEC, file_.get() + 1);
-    if (moved < 0) refuse(Mln::system_error_text());
-    file_ = Mln::FileDescriptor(moved);
-  }
-  handle_.reset(dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_LOCAL));
-  if (!handle_) refuse(dlerror());
 }
 
 void CpuExecutable::bind_imports(std::span<const KernelPrimitive> kernels) {

@@ -7,7 +7,7 @@
 
 #include <mlrt/device.hpp>
 
-#include "base/file_descriptor.hpp"
+#include "base/memory_file.hpp"
 #include "mlrt/driver/cpu/library_abi.hpp"
 
 namespace M::Cpu {
@@ -31,7 +31,6 @@ class CpuExecutable final : public Executable {
   [[nodiscard]] const std::vector<KernelPrimitive>& imports() const { return imports_; }
 
  private:
-  void open(std::span<const std::uint8_t> code);
   void bind_imports(std::span<const KernelPrimitive> kernels);
 
   struct Unload {
@@ -39,7 +38,7 @@ class CpuExecutable final : public Executable {
   };
 
   std::uint64_t id_;
-  Mln::FileDescriptor file_;  ///< Outlives `handle_`, so that nothing else takes its name.
+  Mln::MemoryFile file_;  ///< Outlives `handle_`, so that nothing else takes its name.
   std::unique_ptr<void, Unload> handle_;
   const Abi::Library* library_ = nullptr;
   std::vector<std::uint32_t> constants_;

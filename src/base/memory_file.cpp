@@ -1,5 +1,6 @@
-#include "runtime/memory_file.hpp"
+#include "base/memory_file.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -37,6 +38,14 @@ MemoryFile::MemoryFile(std::span<const std::uint8_t> contents)
 
 std::string MemoryFile::path() const {
   return message("/proc/self/fd/{}", file_.get());
+}
+
+std::string MemoryFile::library_path() {
+  while (void* namesake = ::dlopen(path().c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    ::dlclose(namesake);
+    renumber();
+  }
+  return path();
 }
 
 void MemoryFile::renumber() {

@@ -15,13 +15,16 @@ class MemoryFile {
   /// Throws Diagnostic E3010 if the system refuses.
   explicit MemoryFile(std::span<const std::uint8_t> contents);
 
-  /// Names the file until `renumber` or destruction. Later, it may name another.
+  /// Names the file until `library_path` or destruction. Later, it may name another.
   [[nodiscard]] std::string path() const;
 
-  /// Moves the file to a path that it has not had before.
-  void renumber();
+  /// Moves the file to a path by which no library is loaded, and returns it. `dlopen` answers by
+  /// name first, and a library that was not unloaded keeps its name after its descriptor is closed.
+  [[nodiscard]] std::string library_path();
 
  private:
+  void renumber();
+
   FileDescriptor file_;
 };
 
