@@ -1,5 +1,6 @@
 """Policies, the settings that reach IREE, and compile-time hooks."""
 
+import json
 import mmap
 import re
 import shlex
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 from support.codecs import scheme
-from support.project import BUILD, run
+from support.project import BUILD, code_blocks, output_of, run
 
 WEIGHTS = '[weights]\npath = "model.safetensors"\n'
 KEYS = [f"net.{block}.{name}.weight" for block in "ab" for name in ("up", "down")]
@@ -36,8 +37,82 @@ def project(graphs_of):
     return project
 
 
+def plan_of(project, tables, exports=("net",)):
+    project.configure(list(exports), WEIGHTS + tables)
+    return json.loads(output_of(project.synps("inspect", "--json")))
+
+
+def settings(project, tables, key):
+    """The value of `key` for each of the four weights."""
+    (graph,) = plan_of(project, tables)["graphs"]
+    return " ".join(str(path[key]) for path in graph["paths"] if path["path"] in KEYS)
+
+
 def policy(pattern, *lines):
     return "\n".join([f"[policies.'{pattern}']", *lines, ""])
+
+
+ANY = "scope = 'any'\nlifetime = 'any'"
+OVERLAYS = {
+    "none": ("", "codec", "f32 f32 f32 f32"),
+    "below": (scheme("net.b", "q4"), "codec", "f32 f32 q4 q4"),
+    "root-of-another-name": (scheme("model", "quantizations:q8"), "codec", "q8 q8 q8 q8"),
+    "longer-wins": (
+        scheme("net.*.up", "q4") + scheme("net.a", "q8") + scheme("net", "f16"),
+        "codec",
+        "q4 q8 q4 f16",
+    ),
+    "tie-in-file-order": (scheme("net.a", "q4") + scheme("net.*", "q8"), "codec", "q8 q8 q8 q8"),
+    "long-root-is-below-all": (
+        scheme("a-long-name", "q8") + scheme("*.a", "q4"),
+        "codec",
+        "q4 q4 q8 q8",
+    ),
+    "concrete-beats-any": (
+        scheme("net.a", "q8") + scheme("net.*.up", "q4", ANY),
+        "codec",
+        "q8 q8 q4 f32",
+    ),
+    "exact-settles-a-tie": (
+        scheme("net", "q8")
+        + scheme("net.a", "q4", "scope = 'any'")
+        + scheme("net.a", "f16", "lifetime = 'any'"),
+        "codec",
+        "q8 q8 q8 q8",
+    ),
+    "only-the-keys-it-sets": (
+        policy("net", "dtype = 'f16'")
+        + scheme("net.a", "q4")
+        + policy("net.b.up", "dtype = 'bf16'"),
+        "dtype",
+        "f16 f16 bf16 f16",
+    ),
+    "devices": (
+        policy("net.a", "backend.device = 'cuda'")
+        + policy("net.a.up", "backend.ordinal = 2")
+        + policy("net.b.up", "backend.device = 'vulkan'"),
+        "backend",
+        "cuda://2 cuda://0 vulkan:// local-task://",
+    ),
+    "barrier": (
+        policy("net.*", "optimization_barrier = true")
+        + policy("net.b.up", "optimization_barrier = false"),
+        "optimization_barrier",
+        "True True False True",
+    ),
+    "loading-beats-volatile": (
+        scheme("net.a", "f32", "volatile = true")
+        + policy("net.a.up", "loading.mode = 'resident'")
+        + policy("net.b.up", "loading.mode = 'streamed'"),
+        "residency",
+        "retained volatile volatile retained",
+    ),
+}
+
+
+@pytest.mark.parametrize(("tables", "key", "expected"), OVERLAYS.values(), ids=OVERLAYS)
+def test_policies_overlay(project, tables, key, expected):
+    assert settings(project, tables, key) == expected
 
 
 def hook(function, path=None):
@@ -111,6 +186,39 @@ def test_a_bad_setting_has_its_code_and_line(project, tables, code, words):
     assert f"error[E{code}]: " in refusal
     assert " --> synps.toml:" in refusal
     assert words in refusal
+
+
+def test_a_scheme_for_other_values_than_weights_warns(project):
+    project.configure(["net"], WEIGHTS + scheme("net", "q4", "scope = 'input'"))
+    result = project.synps("inspect", "--json")
+    assert "the scope `input` has no effect" in result.stderr
+    assert {p["codec"] for p in json.loads(output_of(result))["graphs"][0]["paths"]} == {"f32"}
+
+
+def test_the_examples_of_the_docs_reach_the_plan(project):
+    tables = "".join(code_blocks("policies.md", "toml")[:3]).replace("app:", "graphs:")
+    plan = plan_of(project, tables, ["net", "twice"])
+    assert plan["links"] == [
+        {
+            "source": "local-task://",
+            "target": "cuda://1",
+            "transparent_access": True,
+            "unified_memory": False,
+        }
+    ]
+    assert (plan["tuning"], plan["scheduling"]) == ("fast.mlir", "min-memory")
+    assert plan["hooks"] == [
+        {"function": "graphs:twice", "stage": "compile", "paths": ["net.a.down", "net.b.down"]}
+    ]
+    assert settings(project, tables.split("[[hooks]]")[0], "codec") == "q4 q8 q4 q8"
+
+
+def test_an_external_driver_reaches_the_plan_but_does_not_build(project):
+    project.write("npu.c", "")
+    tables = "[build.driver]\ntoolchain = 'c'\nsources = ['npu.c']\n"
+    tables += policy("net.b", "backend = { device = 'npu', ordinal = 3 }")
+    assert settings(project, tables, "backend") == "local-task:// local-task:// npu://3 npu://3"
+    assert "E312" in project.refusal()
 
 
 def net(x, up=lambda x, y: y, block=lambda x, y: y):
