@@ -214,7 +214,7 @@ def fp4_checkpoint(tensors, cut=0):
     return struct.pack("<Q", len(text)) + text + data
 
 
-@pytest.mark.parametrize("reader", ["fp4_rows", "fp4_whole"])
+@pytest.mark.parametrize("reader", ["fp4_rows", pytest.param("fp4_whole", marks=pytest.mark.full)])
 def test_myelin_formats_read_a_checkpoint_of_another_dtype(project, call, normal, reader):
     tensors = {key: TENSORS[key].astype(ml_dtypes.float4_e2m1fn) for key in ("wide", "tall")}
     project.write("model.safetensors", fp4_checkpoint(tensors))
@@ -232,15 +232,25 @@ def test_myelin_formats_read_a_checkpoint_of_another_dtype(project, call, normal
     assert "E1209]: `fp4` cannot read the weight `wide`" in project.refusal()
 
 
-def test_the_example_of_the_docs_is_a_package_of_its_own(project, call):
+@pytest.fixture
+def ternary(project):
     source, manifest, root = code_blocks("codecs.md", "cpp|toml")[-3:]
     Project(project.folder / "ternary", {"src/ternary.cpp": source, "synps.toml": manifest})
     project.configure(["one"], WEIGHTS + root.replace("net.mlp", "one.only.linear"))
+
+
+@pytest.mark.usefixtures("ternary")
+def test_the_example_of_the_docs_is_a_package_of_its_own(project, call):
     product, rows, _ = call.results(project.build(), "one", [X, INDICES])
     scales = abs(np.float64(TENSORS["wide"])).mean(axis=1, keepdims=True)
     wide = np.rint(TENSORS["wide"] / scales).clip(-1, 1) * scales
     np.testing.assert_allclose(rows, wide.take(INDICES, 0, mode="clip"), 1e-6)
     assert_product(product, X, wide.T, TENSORS["bias"])
 
+
+@pytest.mark.full
+@pytest.mark.usefixtures("ternary")
+def test_a_changed_encoder_generates_no_code(project):
+    project.build()
     project.replace("ternary/src/ternary.cpp", "-1.0, 1.0", "0.0, 1.0")
     assert project.verbs() == {"Compiling", "Lowering", "Encoding"}
