@@ -140,7 +140,7 @@ TEST_F(Artifact, HasTheReleasedLayout) {
   EXPECT_EQ(bytes().substr(8192), "abc");
   EXPECT_EQ(all.payloads[0],
             R"({"assets":[{"contents":1,"name":"b"}],"default_entrypoint":"","entrypoints":[],)"
-            R"("graphs":[],"name":"a","providers":[],"requirements":{"driver_abi":0,)"
+            R"("graphs":[],"hooks":[],"name":"a","providers":[],"requirements":{"driver_abi":0,)"
             R"("native_abi":1,"platform":"","runtime_abi":1},"version":"","wasm":[]})");
   // The start of Python's hashlib.blake2b(b"abc", digest_size=32).
   EXPECT_THAT(std::span(all.table[1].hash).first(4), ElementsAre(0xbd, 0xdd, 0x81, 0x3c));
