@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -25,12 +26,23 @@ def flags_outside_cmake(source: str) -> list[str]:
     """How to parse a source that `synps`, a test or a custom command compiles."""
     folders = ["build/share/synps/sdk/include", "src", "tests"]
     folders += [str(folder) for folder in Path("packages").glob("*/include")]
-    flags = ["-std=c++23", "-Wall", "-Wextra", *(f"-I{folder}" for folder in folders)]
+    standard = "-std=gnu11" if source.endswith(".c") else "-std=c++23"
+    flags = [standard, "-Wall", "-Wextra", *(f"-I{folder}" for folder in folders)]
     # A `lint.flags` file gives what the sources below it are compiled with besides.
     for folder in Path(source).parents:
         if (folder / "lint.flags").exists():
             flags += (folder / "lint.flags").read_text().splitlines()
     return flags
+
+
+def translation_units(sources: list[str]) -> list[str]:
+    """Without the parts of a unity build, which are checked through the file that includes them."""
+    parts = {
+        str(Path(source).parent / part)
+        for source in sources
+        for part in re.findall(r'^#include "(.+\.cpp)"', Path(source).read_text(), re.MULTILINE)
+    }
+    return [source for source in sources if source not in parts]
 
 
 def tidy_commands(sources: list[str]) -> list[list[str]]:
@@ -68,13 +80,14 @@ def main() -> int:
         passes([ruff, "format", *python])
 
     below = tuple(options.paths) or ("",)
+    units = translation_units(files("*.cpp", "*.c"))
     commands = [
         ["clang-format-19", "--dry-run", "--Werror", *cpp],
         [ruff, "check", *python],
         [ruff, "format", "--check", *python],
         [str(WHEELS / "mypy"), *(name for name in python if not name.startswith("tests/"))],
         ["shellcheck", *SHELL_SCRIPTS, *files("*.sh")],
-        *tidy_commands([name for name in cpp if name.endswith(".cpp") and name.startswith(below)]),
+        *tidy_commands([name for name in units if name.startswith(below)]),
     ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = sum(not passed for passed in pool.map(passes, commands))
