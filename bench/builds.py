@@ -85,7 +85,7 @@ def _clean(rounds: int, jobs: str) -> Row:
     for _ in range(rounds):
         _synps(hello, "clean")
         runs.append(_synps(hello, "build", "--jobs", jobs))
-    command = [BUILD / "bin" / "mln", "run", hello / "build" / "hello.mln", "--input", "you"]
+    command = [f"{BUILD}/bin/mln", "run", f"{hello}/build/hello.mln", "--input", "you"]
     if subprocess.check_output(command, env={}) != b"HELLO, YOU!\n":
         raise BenchmarkError("examples/hello gave a wrong answer")
     return _row("clean", "examples/hello from clean", "s", 10, runs)
