@@ -9,6 +9,7 @@ file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
 
 # For a toolchain that the SDK's libraries do not suit, `synps` builds them from their sources.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src ${PLEX_SDK_DIR}/src SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/mlrt ${PLEX_SDK_DIR}/include/mlrt SYMBOLIC)
 
 # plex_stage_sources(<library> <sources>...): lists those below src/, one a line.
 function(plex_stage_sources library)

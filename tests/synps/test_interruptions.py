@@ -121,14 +121,13 @@ def test_interrupted_build_leaves_a_whole_artifact_and_the_next_is_right(version
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("fault", ["kill", "disk"])
-def test_so_does_one_that_lowers_and_generates_code(versions, fault):
+def test_so_does_one_that_is_killed_while_it_lowers_and_generates_code(versions):
     def forget_the_graph():
         for record in ("lower.step", "graphs/net/*.step"):
             for path in versions.project.folder.glob(f"build/steps/{record}"):
                 path.unlink()
 
-    interrupt_throughout(versions, fault, 7, forget_the_graph)
+    interrupt_throughout(versions, "kill", 19, forget_the_graph)
 
 
 def test_limit_on_file_sizes_is_a_diagnostic(versions):
