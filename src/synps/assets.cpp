@@ -50,6 +50,10 @@ std::vector<Asset> collect_assets(const Project& project, const Deployment& depl
   std::vector<Asset> assets = products.assets;
   const fs::path& folder = project.root().manifest.asset_folder;
   for (const fs::path& file : files_below(folder)) {
+    if (*file.lexically_relative(project.folder()).begin() == "build" &&
+        *folder.lexically_relative(project.folder()).begin() != "build") {
+      continue;  // The last build's artifact is no asset of this one.
+    }
     assets.push_back({file.lexically_relative(folder), file});
   }
   for (const auto& [name, source] : deployment.assets) {

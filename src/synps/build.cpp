@@ -21,7 +21,7 @@ fs::path build(const fs::path& manifest, const BuildOptions& options,
   const Project project(manifest, installation, {options.offline, options.locked}, console);
   const Plan plan(project);
 
-  const Mln::FileDescriptor lock = lock_project(project.folder(), console);
+  const ProjectGuard guard(project.folder(), console);
   Context context{installation, project, plan, options, console};
   Deployment deployment = project.deployment();
   const Scheduler::TaskId fetched = schedule_fetch(context, plan.targets, deployment);
@@ -43,8 +43,16 @@ fs::path build(const fs::path& manifest, const BuildOptions& options,
 }
 
 void clean(const fs::path& manifest, Console& console) {
-  const Mln::FileDescriptor lock = lock_project(manifest.parent_path(), console);
-  if (fs::remove_all(manifest.parent_path() / "build") > 0) console.status("Removed", "build/");
+  // Another tool's project has a `build/` too.
+  if (manifest.filename() != kManifestName) {
+    static_cast<void>(
+        read_manifest(read_toml(manifest, manifest.filename()), manifest.parent_path()));
+  }
+  const ProjectGuard guard(manifest.parent_path(), console);
+  // A link stays, and its target may hold more than this project's files.
+  const bool is_link = fs::is_symlink(manifest.parent_path() / "build");
+  const std::string folder = is_link ? "build/steps" : "build";
+  if (fs::remove_all(manifest.parent_path() / folder) > 0) console.status("Removed", folder + "/");
 }
 
 }  // namespace Synps

@@ -12,7 +12,6 @@ Each line of standard output is a JSON object about the source with the given "i
 of {"done", "total"} in bytes, then {"result"} or {"error", "help"}.
 """
 
-import contextlib
 import io
 import json
 import re
@@ -83,8 +82,11 @@ def download(index: int, source: dict[str, Any], offline: bool) -> str:
     for name in source["extras"]:
         if not (folder / name).exists():
             # `synps` reports a missing one, since it knows which graph wants it.
-            with contextlib.suppress(errors.EntryNotFoundError):
+            try:
                 hf_hub_download(filename=name, **{**options, "revision": folder.name})
+            except errors.EntryNotFoundError as error:
+                if isinstance(error, errors.LocalEntryNotFoundError) and not offline:
+                    raise
     return str(folder)
 
 

@@ -107,7 +107,7 @@ Json inspect(const fs::path& manifest, const BuildOptions& options,
              const Installation& installation, Console& console) {
   const Project project(manifest, installation, {options.offline, options.locked}, console);
   const Plan plan(project);
-  const Mln::FileDescriptor lock = lock_project(project.folder(), console);
+  const ProjectGuard guard(project.folder(), console);
   Context context{installation, project, plan, options, console};
   Deployment deployment = project.deployment();
   const Scheduler::TaskId fetched = schedule_fetch(context, plan.targets, deployment);

@@ -32,20 +32,28 @@ fs::path find_manifest(const fs::path& named) {
               "go to a project's folder, pass `--project <file>`, or run `synps new <name>`"));
 }
 
-Mln::FileDescriptor lock_project(const fs::path& folder, Console& console) {
-  Mln::FileDescriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY));
-  if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (lock && errno == EWOULDBLOCK) {
+ProjectGuard::ProjectGuard(const fs::path& folder, Console& console)
+    : folder_(::open(folder.c_str(), O_RDONLY | O_DIRECTORY)) {
+  if (folder_ && ::flock(folder_.get(), LOCK_EX | LOCK_NB) == 0) return;
+  if (folder_ && errno == EWOULDBLOCK) {
     console.status("Waiting", "for another build of this project");
-    if (::flock(lock.get(), LOCK_EX) == 0) return lock;
+    if (::flock(folder_.get(), LOCK_EX) == 0) return;
   }
   Mln::raise(kFileSystem, folder, Mln::system_error_text());
+}
+
+ProjectGuard::~ProjectGuard() {
+  ::flock(folder_.get(), LOCK_UN);
 }
 
 Project::Project(const fs::path& manifest, const Installation& installation,
                  const ResolveOptions& options, Console& console)
     : resolution_(resolve(manifest, installation, options, console)),
       deployment_(read_deployment(root().document, folder())) {
+  const Value* layout = root().document.find("layout");
+  if (const Value* assets = layout != nullptr ? layout->find("assets") : nullptr) {
+    static_cast<void>(read_folder(*assets, folder()));
+  }
   choose_entry();
   lock_ = settle_lock(resolution_, installation, options, console);
 }

@@ -14,9 +14,18 @@ namespace Synps {
 [[nodiscard]] std::filesystem::path find_manifest(const std::filesystem::path& named);
 
 /// Waits until no other `synps` builds or edits the project in `folder`, and keeps it so. Child
-/// processes inherit the result, so those of a killed build finish before the next one starts.
-[[nodiscard]] Mln::FileDescriptor lock_project(const std::filesystem::path& folder,
-                                               Console& console);
+/// processes inherit the lock, so those of a killed build finish before the next one starts.
+class ProjectGuard {
+ public:
+  ProjectGuard(const std::filesystem::path& folder, Console& console);
+  ProjectGuard(const ProjectGuard&) = delete;
+  ProjectGuard& operator=(const ProjectGuard&) = delete;
+  /// Takes the lock from the children too: a compiler cache's server may live on.
+  ~ProjectGuard();
+
+ private:
+  Mln::FileDescriptor folder_;
+};
 
 /// A root package that can be deployed: resolved, checked, and with its lock up to date.
 class Project {

@@ -204,3 +204,40 @@ def test_a_shape_error_shows_the_path_the_line_and_both_shapes(tmp_path):
     report = diagnostic_of(project.synps("build"))
     assert "matmul(f32[5, 8], f32[5, 8]): the inner extents differ" in report
     assert f"net, at src/graphs.cpp:{line}" in report
+
+
+def test_narrow_policies_round_results_and_not_the_steps_between(tmp_path, call):
+    large = np.float32([[0] * 8, *(70000 + 1000 * normal(ROWS - 1, 8))])
+    many, stack = np.full((ROWS, 1024), 100, np.float32), normal(3, ROWS, 8)
+    weights = {"layer.weight": np.ones(8, np.float32), "w": np.float32(normal(3, 8, 4) > 0)}
+    centred = large - large.mean(-1, keepdims=True)
+    cases = {
+        "normalize(large)": large / np.maximum(np.linalg.norm(large, axis=1, keepdims=True), 1e-12),
+        "min(large, 1)": large.min(1),
+        "mean(many)": np.float32(100),
+        "pool(transpose(many), full({1024}, 1))": many.mean(1),
+        "layer(large)": rms_norm(centred, 1e-5),
+        "operations.insert<F::Reshape>(matmul(stack, w), Shape{-1, -1, 2, 2})": (
+            stack @ weights["w"]
+        ).reshape(3, ROWS, 2, 2),
+        "matmul(stack, split(flatten(w, 0, 1), 3)[1])": stack @ weights["w"][1],
+        "operations.insert<F::Loop>(stack, 2, [&](Operations&, Tensor, Tensor y) "
+        "{ return sealed(y) + 1; })": np.maximum(stack, 0) + 2,
+    }
+    statements = [
+        'const Child pool = modules.insert<Nn::MeanPool>("pool");',
+        'const Child layer = modules.insert<Nn::LayerNorm>("layer", 8, 1e-5, false);',
+        'const Child sealed = modules.insert<Nn::ReLU>("sealed");',
+        'parameters.insert("w", Weight{{}, {3, 8, 4}});',
+        'const Tensor w = parameters.at("w");',
+    ]
+    inputs = {"large": large, "many": many, "stack": stack}
+    source = graph_source("net", inputs, cases, statements, lambda extent: extent in (3, ROWS))
+    policies = '[policies.net]\ndtype = "f16"\n[[policies.net.schemes]]\nformat = "q4"\n'
+    policies += '[policies."net.sealed"]\noptimization_barrier = true\n'
+    project = graph_project(tmp_path / "project", {"net": source}, weights, policies)
+    expected = [np.float32(array) for array in cases.values()]
+    call.check(project.build(), "net", list(inputs.values()), expected, 4e-3)
+    (mlir,) = (project.folder / "build/steps/lower").glob("*.mlir")
+    assert "optimization_barrier" in mlir.read_text()
+    assert "tensor<3x8x4xf32>" not in mlir.read_text()

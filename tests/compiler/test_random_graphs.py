@@ -21,6 +21,8 @@ class RandomGraph:
         self.weights, self.statements, self.results, self.bounds = {}, [], [], []
         self.width = self._any_width()
         self.caches = {}
+        # Every other graph has q8 weights and f16 caches.
+        self.is_narrow = seed % 2 == 1
         table = self._weight(VOCABULARY, self.width)
         self._step("tokens", f"take({table}, x)", f"take({self._hidden(table)}, x)", lambda _: 0)
         kinds = [self._linear, self._product, self._norm, self._rotary, self._attention]
@@ -56,10 +58,15 @@ class RandomGraph:
 
     def _multiply(self, weight, matrix, turn):
         # Each side's sum of n products is within n eps of the sum of their magnitudes.
+        # At q8 the kernel also moves each activation by up to half of one of 127 steps.
+        step = 1 / 250 if self.is_narrow else 0
         self._next(
             f"matmul(x, {turn}({weight}))",
             f"matmul(x, {turn}({self._hidden(weight)}))",
-            lambda x: 2 * len(matrix) * EPSILON * (abs(x) @ abs(matrix)),
+            lambda x: (
+                (2 * len(matrix) * EPSILON * abs(x) + step * abs(x).max(-1, keepdims=True))
+                @ (abs(matrix) + step * abs(matrix).max())
+            ),
         )
         self.width = matrix.shape[1]
 
@@ -103,7 +110,10 @@ class RandomGraph:
         heads = self.width // size
         shared = int(self.random.choice([n for n in range(1, heads + 1) if heads % n == 0]))
         cache = f"cache{len(self.caches)}"
-        self.caches[cache] = np.zeros((1, 2, shared, 64, size), np.float32)
+        self.caches[cache] = np.zeros(
+            (1, 2, shared, 64, size), np.float16 if self.is_narrow else np.float32
+        )
+        stored = 2.0**-11 if self.is_narrow else 0
         q = f"unflatten(tanh(x), 1, {{-1, {size}}})"
         k, v = f"slice({q}, 1, 0, {shared})", f"slice(-{q}, 1, -{shared})"
         scale = 1 / math.sqrt(size)
@@ -117,7 +127,10 @@ class RandomGraph:
             f"flatten(transpose(operations.insert<F::Attention>({turned}, {scale}, {mask}), "
             "0, 1), 1)",
             # With values within 1: the scores' error, through the softmax, and the weighted sum's.
-            lambda x: 2 * (2 * size * size * scale + len(x) + 16) * EPSILON,
+            lambda x: (
+                2 * (2 * size * size * scale + len(x) + 16) * EPSILON
+                + (2 * size * scale + 1) * stored
+            ),
         )
 
     def inputs(self, rows):
@@ -139,11 +152,16 @@ def test_primitives_agree_with_the_code_of_iree(tmp_path, call, seeds, steps):
     graphs = [RandomGraph(f"g{seed}", seed, steps) for seed in seeds]
     weights = {key: array for graph in graphs for key, array in graph.weights.items()}
     sources = {graph.name: graph.source() for graph in graphs}
-    artifact = graph_project(tmp_path / "project", sources, weights).build()
+    policies = "".join(
+        f'[[policies.{graph.name}.schemes]]\nformat = "{"q8" if graph.is_narrow else "f32"}"\n'
+        for graph in graphs
+    )
+    artifact = graph_project(tmp_path / "project", sources, weights, policies).build()
     for graph in graphs:
         for rows in (1, 7, CONTEXT - 3):
             inputs = list(graph.inputs(rows).values())
-            results = call.results(artifact, graph.name, inputs, overwritten=range(1, len(inputs)))
+            dtypes = [np.float32] * len(graph.results) + [cache.dtype for cache in inputs[1:]]
+            results = call.results(artifact, graph.name, inputs, dtypes, range(1, len(inputs)))
             x = inputs[0]
             for i, bound in enumerate(graph.bounds):
                 primitive, plain = results[2 * i : 2 * i + 2]

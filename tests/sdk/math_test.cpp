@@ -26,6 +26,10 @@ class Math : public testing::Test {
   Scope scope{net.operations};
 };
 
+struct Counter : Module {
+  std::size_t forward(const Tensor&, auto... more) { return sizeof...(more); }
+};
+
 std::string here(std::string_view path, Source at = {}) {
   return message("{}, at {}:{}", path, at.file, at.line);
 }
@@ -52,6 +56,11 @@ TEST_F(Math, AnOperatorBelongsToTheModuleThatIsRunning) {
   EXPECT_EQ(y.def->path(), "net.list.1");
   EXPECT_EQ(y.def->operands()[0].def->path(), "net.list.0");
   EXPECT_EQ((y + 1).def->path(), "net");
+}
+
+TEST_F(Math, AVariadicForwardGetsOnlyItsCallersArguments) {
+  const Child counter = net.modules.insert<Counter>("counter");
+  EXPECT_EQ(counter(input({3}), 1, 2), 2U);
 }
 
 TEST_F(Math, ANumberMustBeAValueOfAnIntegerTensorsDtype) {

@@ -71,7 +71,15 @@ def test_remove_changes_nothing_else(tmp_path, save, text):
     [
         ('[dependencies]\nlib = "1" # why\na = "1"\n', f'[dependencies]\n{NEW} # why\na = "1"\n'),
         ('dependencies = {a = "é", lib = {git="}"}}\n', f'dependencies = {{a = "é", {NEW}}}\n'),
-        ('[dependencies.lib]\ngit = "x"\n', f"\n[dependencies]\n{NEW}\n"),
+        ('[dependencies.lib]\ngit = "x"\nrev = "y"\n', '[dependencies.lib]\npath = "lib"\n'),
+        (
+            '[dependencies.lib] # why\n# so\npath = "old" # here\n[layout]\n',
+            '[dependencies.lib] # why\n# so\npath = "lib" # here\n[layout]\n',
+        ),
+        (
+            '[dependencies]\r\n  lib.git = "x"\r\na = "1"\r\n',
+            '[dependencies]\r\n  lib.path = "lib"\r\na = "1"\r\n',
+        ),
     ],
 )
 def test_add_replaces_the_source_of_an_alias(tmp_path, before, after):

@@ -122,6 +122,16 @@ def test_device_that_this_compiler_lacks_reaches_the_plan(app):
     assert {path["backend"] for path in graph["paths"]} == {"cuda://0"}
 
 
+def test_links_and_scheduling_reach_the_plan(app):
+    link = 'source = { device = "local" }\ntarget = { device = "cuda", ordinal = 1 }\n'
+    tables = f'[scheduling]\nfavor = "max-concurrency"\n[[topology.links]]\n{link}'
+    app.write("synps.toml", HEAD + GRAPH + tables + "unified_memory = true\n")
+    plan = plan_of(app)
+    assert plan["scheduling"] == "max-concurrency"
+    ends = {"source": "local-task://", "target": "cuda://1"}
+    assert plan["links"] == [{**ends, "transparent_access": False, "unified_memory": True}]
+
+
 def test_triple_moves_graphs_to_another_machine_and_a_build_reuses_the_work(app):
     app.write("synps.toml", HEAD + GRAPH + '[toolchain.cpp.native]\ntriple = "aarch64-linux-gnu"\n')
     plan = plan_of(app, "--release")

@@ -55,9 +55,10 @@ auto call(M& child, Source where, Args&&... arguments) {
   (collect_tensors(inputs, arguments), ...);
   const auto run = [&] {
     const Scope scope(child.operations);
-    // A `forward` that ends in a `Source` reports its errors at its caller's line.
-    if constexpr (requires { child.forward(std::forward<Args>(arguments)..., where); }) {
-      return child.forward(std::forward<Args>(arguments)..., where);
+    // A `forward` that ends in a `Source` reports its errors at its caller's line. The braces
+    // keep a parameter pack from taking it.
+    if constexpr (requires { child.forward(std::forward<Args>(arguments)..., {where}); }) {
+      return child.forward(std::forward<Args>(arguments)..., {where});
     } else {
       return child.forward(std::forward<Args>(arguments)...);
     }

@@ -12,8 +12,8 @@ bool can_fold(const Sdk::Tensor& x) {
 
 }  // namespace
 
-Barriers::Barriers(const Trace& trace, const Policies& policies) {
-  for (const Sdk::Operation* user : trace.operations) {
+Barriers::Barriers(std::span<const Sdk::Operation* const> operations, const Policies& policies) {
+  for (const Sdk::Operation* user : operations) {
     const std::string& inside = policies.at(user->path()).barrier;
     for (const Sdk::Tensor& x : user->operands()) {
       if (can_fold(x) && policies.at(x.def->path()).barrier != inside) {

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "compiler/lowering/function_state.hpp"
-#include "compiler/lowering/trace.hpp"
 
 namespace Mln::Compiler {
 
-/// The values of a trace that enter or leave a path whose policy has `optimization_barrier`.
+/// The values of a graph or of a Loop's body that enter or leave a path whose policy has
+/// `optimization_barrier`.
 class Barriers {
  public:
-  Barriers(const Trace& trace, const Policies& policies);
+  Barriers(std::span<const Sdk::Operation* const> operations, const Policies& policies);
 
   /// Puts a barrier on those that `operation`, which has just been lowered, makes.
   void apply(FunctionState& function, const Sdk::Operation& operation) const;

@@ -1,5 +1,6 @@
 // The operations with a body.
 
+#include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/elementwise.hpp"
 #include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
@@ -74,9 +75,11 @@ void lower(FunctionState& function, const Loop& operation) {
   const Ssa carried = block.argument(initial.ssa.type);
   inner.define_integer(*body.parameters[0].def, block.cast("arith.index_cast", index, "i32"));
   inner.define(*body.parameters[1].def, with_known_extents(block, carried, type));
+  const Barriers barriers(body.operations, function.module().policies());
   for (const Sdk::Operation* step : body.operations) {
     if (step->kind() == "CachedAttention") refuse(*step, "a cache cannot be updated in a Loop");
     lower_operation(inner, *step);
+    barriers.apply(inner, *step);
   }
   const TensorValue next = OperationState(inner, operation)
                                .require_extents(inner.tensor(body.result, type.dtype), type.extents,

@@ -62,7 +62,7 @@ std::string lower_function(ModuleState& module, const Trace& trace, const std::s
   FunctionState function(module);
   function.block().locate(path);
   const std::vector<std::string> inputs = declare_inputs(function, trace, signature);
-  const Barriers barriers(trace, module.policies());
+  const Barriers barriers(trace.operations, module.policies());
   for (const Sdk::Operation* operation : trace.operations) {
     lower_operation(function, *operation);
     barriers.apply(function, *operation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lowering/element_reader.hpp"
+#include "compiler/lowering/operation_state.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "mlrt/kernels/packing.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -85,9 +86,10 @@ bool has_barrier(const ModuleState& module, const Const& source) {
   return source.quantize && module.policies().at(source.path()).barrier == source.path();
 }
 
-/// Whether `x` is a decoded weight, at most in another shape, and may fuse with its user.
+/// Whether `x` is a decoded weight, at most reshaped or sliced, and may fuse with its user.
 bool can_decode_in_loop(const ModuleState& module, const Sdk::Tensor& x) {
-  if (x.def->kind() == "Transpose" || x.def->kind() == "Reshape") {
+  constexpr std::string_view kViews[] = {"Transpose", "Reshape", "Flatten", "Unflatten", "Slice"};
+  if (std::ranges::count(kViews, x.def->kind()) != 0) {
     return Sdk::is_static(x.shape) && can_decode_in_loop(module, x.def->operands()[0]);
   }
   const Const* source = as_constant(x);
@@ -185,7 +187,7 @@ bool lower_on_kernel(FunctionState& function, const Contraction& operation) {
   }
   const std::size_t side = can_decode_in_loop(function.module(), operands[1]) ? 1 : 0;
   if (!can_decode_in_loop(function.module(), operands[side])) return false;
-  function.define(operation, multiply_decoding(function, operation, side));
+  OperationState(function, operation).define(multiply_decoding(function, operation, side));
   return true;
 }
 

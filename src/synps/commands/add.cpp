@@ -91,14 +91,14 @@ void run_add(const Arguments& arguments, const Installation& installation, Conso
   const std::string source = source_text(arguments, manifest.parent_path(), installation);
   const std::string entry = alias + " = " + source;
   static_cast<void>(read_dependency(parse_toml(entry, "the new entry").require(alias)));
-  const Mln::FileDescriptor lock = lock_project(manifest.parent_path(), console);
+  const ProjectGuard guard(manifest.parent_path(), console);
   rewrite(manifest, with_dependency(read_toml(manifest, manifest.filename()), alias, source));
   console.status("Added", entry);
 }
 
 void run_remove(const Arguments& arguments, const Installation&, Console& console) {
   const fs::path manifest = find_manifest(arguments.text(kProjectOption));
-  const Mln::FileDescriptor lock = lock_project(manifest.parent_path(), console);
+  const ProjectGuard guard(manifest.parent_path(), console);
   const Value document = read_toml(manifest, manifest.filename());
   std::vector<std::string> aliases;
   for (const Value& entry : document.table_at("dependencies")) {

@@ -1,6 +1,7 @@
 #include "synps/manifest/edit.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -100,9 +101,12 @@ std::string checked(const Value& document, std::string text, const std::string& 
             "write a `[dependencies]` table with one entry on each line");
 }
 
+std::string line_ending(std::string_view text) {
+  return text.substr(0, text.find('\n')).ends_with('\r') ? "\r\n" : "\n";
+}
+
 std::string with_new_entry(std::string text, const std::string& entry) {
-  const bool has_crlf = text.substr(0, text.find('\n')).ends_with('\r');
-  const std::string ending = has_crlf ? "\r\n" : "\n";
+  const std::string ending = line_ending(text);
   std::size_t offset = text.size();
   std::string lines = ending + "[dependencies]" + ending + entry;
   std::string header;
@@ -115,6 +119,36 @@ std::string with_new_entry(std::string text, const std::string& entry) {
   }
   const bool ends_a_line = offset == first_offset(text) || text[offset - 1] == '\n';
   return text.insert(offset, ends_a_line ? lines + ending : ending + lines);
+}
+
+/// `old` has a line for each key, under its own header or dotted. Those that stay keep their place.
+std::string with_keys_of(const Value& old, const Value& source) {
+  std::string text = old.place.file->text;
+  std::vector<const Value*> members;
+  for (const Value& member : old.members) members.push_back(&member);
+  std::ranges::sort(members, std::greater(), [](const Value* key) { return key->key_place.line; });
+  const std::vector<Statement> statements = statements_of(text);
+  for (const Value* member : members) {
+    const auto statement = std::ranges::find(statements, member->key_place.line, &Statement::line);
+    if (statement == statements.end()) continue;
+    const std::string prefix =
+        text.substr(statement->begin, offset_of(member->key_place) - statement->begin);
+    if (const Value* wanted = source.find(member->key)) {
+      const std::size_t begin = offset_of(member->place);
+      text.replace(begin, token_end(text, begin) + 1 - begin, toml_string(wanted->text));
+    } else {
+      text.erase(statement->begin, statement->end - statement->begin);
+    }
+    if (member != members.back()) continue;
+    std::string added;
+    for (const Value& wanted : source.members) {
+      if (old.find(wanted.key) != nullptr) continue;
+      added += prefix + wanted.key + " = " + toml_string(wanted.text);
+      added += line_ending(old.place.file->text);
+    }
+    text.insert(statement->begin, added);
+  }
+  return text;
 }
 
 }  // namespace
@@ -134,6 +168,10 @@ std::string with_dependency(const Value& document, const std::string& alias,
   const Value* old = find_dependency(document, alias);
   if (old != nullptr && is_inline(*old)) {
     return checked(document, with_value(*old, source), alias, true);
+  }
+  if (old != nullptr && !old->members.empty()) {
+    const Value entry = parse_toml("source = " + source, "the new entry");
+    return checked(document, with_keys_of(*old, entry.require("source")), alias, true);
   }
   std::string text =
       old != nullptr ? without_dependency(document, *old) : document.place.file->text;

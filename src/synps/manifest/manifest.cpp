@@ -28,6 +28,7 @@ fs::path layout_folder(const Value& document, std::string_view key, const fs::pa
 
 void read_layout(const Value& document, Manifest& manifest) {
   manifest.test_folder = manifest.folder / "tests";
+  manifest.asset_folder = manifest.folder / "assets";
   if (const Value* layout = document.find("layout")) {
     layout->check_keys({"sources", "includes", "assets", "tests", "examples"});
     for (const Value& entry : layout->table()) static_cast<void>(entry.string());
@@ -35,9 +36,12 @@ void read_layout(const Value& document, Manifest& manifest) {
     if (const Value* tests = layout->find("tests")) {
       manifest.test_folder = path_in(manifest.folder, expand(*tests));
     }
+    // Only the root's must exist, since only those are packed.
+    if (const Value* assets = layout->find("assets")) {
+      manifest.asset_folder = path_in(manifest.folder, expand(*assets));
+    }
   }
   manifest.source_folder = layout_folder(document, "sources", manifest.folder, "src");
-  manifest.asset_folder = layout_folder(document, "assets", manifest.folder, "assets");
   const fs::path includes = layout_folder(document, "includes", manifest.folder, "include");
   if (fs::is_directory(includes)) manifest.include_folders.push_back(includes);
 }

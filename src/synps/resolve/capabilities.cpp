@@ -71,16 +71,25 @@ bool has_lost_all(const Package& package, const Bindings& bindings) {
   });
 }
 
-/// The aliases that the root's entrypoint and facets name.
+/// The aliases that the root's entrypoint, facets and hooks name.
 std::set<std::string> aliases_in_use(const Package& root) {
   std::set<std::string> aliases;
+  const auto add = [&](const std::string& name) {
+    if (const std::size_t end = name.find(':'); end != std::string::npos) {
+      aliases.insert(name.substr(0, end));
+    }
+  };
   const Value* entrypoint = root.document.find("entrypoint");
   if (const Value* entry = entrypoint != nullptr ? entrypoint->find("package") : nullptr) {
     aliases.insert(entry->text);
   }
   for (const Facet& facet : root.manifest.facets) {
-    for (const auto& base : facet.extends)
-      aliases.insert(base.value.substr(0, base.value.find(':')));
+    for (const auto& base : facet.extends) add(base.value);
+    for (const auto& used : facet.uses) add(used.value);
+  }
+  for (const Value& hook : root.document.array_at("hooks")) {
+    if (const Value* function = hook.find("function")) add(function->text);
+    if (const Value* package = hook.find("package")) aliases.insert(package->text);
   }
   return aliases;
 }

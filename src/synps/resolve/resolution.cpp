@@ -72,8 +72,9 @@ class Loader {
       const auto dependency = root.dependencies.find(table.key);
       if (dependency == root.dependencies.end()) {
         table.key_place.fail(diagnostic(kUnknownAlias, table.key),
-                             root.dependencies.empty() ? "add it to `[dependencies]`"
-                                                       : suggestion(table.key, aliases_of(root)));
+                             root.dependencies.empty()
+                                 ? "add it to `[dependencies]`, or remove this table"
+                                 : suggestion(table.key, aliases_of(root)));
       }
       set_variables(by_name_.at(dependency->second->manifest.name)->manifest, table);
     }

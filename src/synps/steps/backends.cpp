@@ -31,7 +31,9 @@ void check_flag(const std::string& key, const Place& place, const Deployment& de
   if (key.starts_with("iree-llvmcpu-target-cpu")) {
     refuse("remove it: the build picks the target and its CPU levels");
   }
-  if (key == "o") refuse("remove it: the build picks the output file");
+  if (key == "o" || key == "output-format" || key.starts_with("compile-")) {
+    refuse("remove it: the build picks the output");
+  }
   if (key == kTuningFlag) refuse("name the spec in `myelin.tuning`, so that its changes are seen");
   if (key == kFavorFlag && deployment.favor) refuse("`scheduling.favor` sets it: keep one of them");
 }

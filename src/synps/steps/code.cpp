@@ -102,6 +102,8 @@ class CodeScheduler {
       if (used.binary.target->toolchain.language == Language::Rust) generators = needs;
     }
     add_bundle(folder, own);
+    own.binary.libraries = candidates_of(own.linkage);
+    add_new(own.binary.libraries, own.binary.bundled);
 
     if (target.toolchain.language == Language::Rust) {
       own.binary.linked = context_.schedule(rank_of(target), needs, [&context = context_, own] {

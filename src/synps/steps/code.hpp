@@ -10,6 +10,8 @@ struct Binary {
   std::filesystem::path file;
   Paths bundled;
   Scheduler::TaskId linked;
+  /// What it may load when it runs. A change to one of these leaves `file` as it is.
+  Paths libraries{};
 };
 
 /// Compiles and links each of the plan's targets, after the facets that it uses, and writes

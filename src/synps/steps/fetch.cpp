@@ -48,13 +48,19 @@ void fetch(Context& context, const std::vector<Source*>& sources, const Json& de
     step.recipe.emplace_back(setting != nullptr ? setting : "");
   }
   const fs::path result_file = step.folder / "result.json";
-  step.action = [&] {
+  step.action = [&]() -> std::optional<Paths> {
     const std::vector<std::string> paths = ask_hub(
         {{"command", "download"}, {"offline", context.options.offline}, {"sources", described}},
         {sources.begin(), sources.end()}, "Fetching", context.installation, context.console);
     Mln::write_file(result_file, Json(paths).dump());
     // Counting them as outputs repeats the step if they leave the cache.
     step.outputs.assign(paths.begin(), paths.end());
+    // Offline, a model's file that is absent may yet be on the Hub: ask again next time.
+    for (std::size_t i = 0; context.options.offline && i < paths.size(); ++i) {
+      for (const std::string name : described[i].at("extras")) {
+        if (fs::is_directory(paths[i]) && !fs::exists(fs::path(paths[i]) / name)) return {};
+      }
+    }
     return Paths{};
   };
   context.cache.run(step);

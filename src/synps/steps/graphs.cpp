@@ -73,7 +73,7 @@ void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowere
 }
 
 void encode(Context& context, const fs::path& lowered_folder, const Json& lowered,
-            const Deployment& deployment, BuiltGraph& built) {
+            const Deployment& deployment, const Plugins& plugins, BuiltGraph& built) {
   const fs::path parameters = lowered_folder / lowered.at("parameters").get<std::string>();
   const std::string& name = built.graph.name;
   WorkerStep step{folder_of(context, name) / "weights",
@@ -81,6 +81,10 @@ void encode(Context& context, const fs::path& lowered_folder, const Json& lowere
                   "weights of " + name,
                   "encodes the weights of " + name,
                   {parameters, context.installation.compiler_library}};
+  // A package's codec may call them.
+  for (const Binary* plugin : plugins) {
+    step.inputs.insert(step.inputs.end(), plugin->libraries.begin(), plugin->libraries.end());
+  }
   Json request{{"command", "encode"},
                {"parameters", context.project.spell(parameters)},
                {"checkpoints", Json::array()}};
@@ -127,14 +131,15 @@ void add_products(const Context& context, const Plugins& plugins, const Json& re
   }
 }
 
-void build_graphs(Context& context, const Json& result, const Deployment& deployment,
-                  Products& products) {
+void build_graphs(Context& context, const Plugins& plugins, const Json& result,
+                  const Deployment& deployment, Products& products) {
   const fs::path folder = context.step_folder("lower");
   for (std::size_t i = 0; i < products.graphs.size(); ++i) {
     BuiltGraph& built = products.graphs[i];
     const Json& lowered = result["graphs"][i];
-    context.schedule(Rank::Encode, {},
-                     [&, folder, lowered] { encode(context, folder, lowered, deployment, built); });
+    context.schedule(Rank::Encode, {}, [&, folder, lowered, plugins] {
+      encode(context, folder, lowered, deployment, plugins, built);
+    });
     for (const std::string& level : context.plan.cpu_levels(context.options.release)) {
       schedule_codegen(context, folder / lowered.at("mlir").get<std::string>(), lowered, level,
                        built);
@@ -222,7 +227,7 @@ void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
   schedule_lowering(context, binaries, deployment, fetched,
                     [&](const Plugins& plugins, const Json& result) {
                       add_products(context, plugins, result, products);
-                      build_graphs(context, result, deployment, products);
+                      build_graphs(context, plugins, result, deployment, products);
                     });
 }
 

@@ -137,6 +137,7 @@ Json lower_graphs(Context& context, const fs::path& folder,
                {"hooks", Json::array()},    {"models", Json::object()}};
   for (const Binary* plugin : plugins) {
     step.inputs.push_back(plugin->file);
+    step.inputs.insert(step.inputs.end(), plugin->libraries.begin(), plugin->libraries.end());
     request["plugins"].push_back({{"path", project.spell(plugin->file)},
                                   {"package", plugin->target->package->manifest.name},
                                   {"exports", plugin->target->settings.exports},

@@ -40,13 +40,22 @@ std::optional<Paths> read_depfile(const fs::path& depfile, const fs::path& worki
   return inputs;
 }
 
-/// The places where a new header would hide one of `headers`.
+/// A word `@file` stands for the flags in that file.
+void add_response_files(const Context& context, const Words& command, Paths& inputs) {
+  for (const std::string& word : command) {
+    if (word.starts_with('@')) inputs.push_back(context.project.folder() / word.substr(1));
+  }
+}
+
+/// The places where a new header would hide one of `headers`, of a package or of the SDK.
 std::set<std::string> hiding_places(const Context& context, const Target& target,
-                                    const Paths& headers) {
+                                    const fs::path& source, const Paths& headers) {
   std::vector<std::string> folders;
   const auto add = [&](const fs::path& folder) {
     folders.push_back(context.project.folder() / context.project.spell(folder) / "");
   };
+  // `#include "..."` looks beside the including file first.
+  add(source.parent_path());
   for (const auto& folder : target.settings.includes) add(folder.value);
   add(context.installation.sdk / "include");
   std::set<std::string> places;
@@ -105,6 +114,7 @@ void compile(Context& context, const Target& target, const std::string& title,
              const Compilation& compilation) {
   Words command = compilation.command;
   Paths inputs{target.toolchain.compiler, compilation.source};
+  add_response_files(context, command, inputs);
   if (!compilation.prelude.empty()) {
     command.insert(command.end(), {"-include-pch", context.project.spell(compilation.prelude)});
     inputs.push_back(compilation.prelude);
@@ -120,7 +130,8 @@ void compile(Context& context, const Target& target, const std::string& title,
     run_tool(context, with_color(context, command), message("compile `{}`", step.title));
     auto read = read_depfile(depfile_beside(compilation.object), context.project.folder());
     if (read) {
-      const std::set<std::string> places = hiding_places(context, target, *read);
+      const std::set<std::string> places =
+          hiding_places(context, target, compilation.source, *read);
       read->insert(read->end(), places.begin(), places.end());
     }
     return read;
@@ -153,6 +164,7 @@ void link(Context& context, const Target& target, const Paths& objects, const Li
             .inputs = candidates_of(linkage),
             .title = output.filename()};
   step.inputs.insert(step.inputs.begin(), objects.begin(), objects.end());
+  add_response_files(context, command, step.inputs);
   const fs::path& driver = step.inputs.emplace_back(target.toolchain.linker);
   if (target.toolchain.is_clang) step.inputs.push_back(fs::canonical(driver).parent_path() / "lld");
   step.action = [&] {

@@ -68,6 +68,21 @@ Tensor Call::expanded(const Tensor& x, const Tensor& other) const {
   return grows ? insert<Functional::Expand>(x, other) : x;
 }
 
+Tensor Call::in_one_step(const std::vector<Tensor>& operands,
+                         const std::function<Tensor(std::span<const Tensor>)>& compute) const {
+  const Shape& shape = operands.front().shape;
+  const Shape axes = other_axes(shape.size(), {});
+  std::vector<Functional::Map::Operand> mapped;
+  mapped.reserve(operands.size());
+  for (const Tensor& x : operands) {
+    mapped.push_back({insert<Functional::Convert>(x, DType::Float32), DType::Float32,
+                      Shape(axes.end() - std::ssize(x.shape), axes.end())});
+  }
+  return insert<Functional::Map>(
+      mapped, shape, DType::Float32,
+      [&](Operations&, std::span<const Tensor> elements) { return compute(elements); });
+}
+
 void Call::refuse(const std::string& reason) const {
   refuse_operands(name_, operands_, reason, place_of(operations_.path(), where_));
 }

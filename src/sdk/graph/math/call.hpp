@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -35,6 +37,11 @@ class Call {
   [[nodiscard]] Tensor tensor(const Operand& operand, const Tensor& other) const;
   /// `x` repeated as far as `other` needs to broadcast to it.
   [[nodiscard]] Tensor expanded(const Tensor& x, const Tensor& other) const;
+  /// `compute` of one element of each of `operands`, which broadcast to the first. It works in f32,
+  /// and a policy rounds only its result, so a sum beyond f16 can still be divided.
+  [[nodiscard]] Tensor in_one_step(
+      const std::vector<Tensor>& operands,
+      const std::function<Tensor(std::span<const Tensor>)>& compute) const;
 
  private:
   [[noreturn]] void refuse(const std::string& reason) const;

@@ -30,6 +30,14 @@ Tensor kept(Tensor folded, const Shape& axes, bool keep) {
   return folded;
 }
 
+Tensor fold(const Call& call, const Tensor& x, const AxisSet& axes, bool keep, double initial,
+            F::Reduction step) {
+  const Shape folded = resolve(call, x, axes);
+  const Shape shape = at_axes(x.shape, other_axes(x.shape.size(), folded));
+  return kept(call.insert<F::Reduce>(x, call.tensor(initial, x), folded, shape, step), folded,
+              keep);
+}
+
 /// Runs `steps` in f32 if `x` is a 16-bit float, whose range a sum or a square soon leaves.
 template <typename Steps>
 Tensor in_f32(const Call& call, const Tensor& x, Steps steps) {
@@ -89,11 +97,7 @@ Tensor sum(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
 }
 
 Tensor prod(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
-  const Call call("prod", {x}, at);
-  const Shape folded = resolve(call, x, axes);
-  const Shape shape = at_axes(x.shape, other_axes(x.shape.size(), folded));
-  return kept(call.insert<F::Reduce>(x, call.tensor(1, x), folded, shape, F::Reduction::Multiply),
-              folded, keep);
+  return fold(Call("prod", {x}, at), x, axes, keep, 1, F::Reduction::Multiply);
 }
 
 Tensor max(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
@@ -104,23 +108,25 @@ Tensor max(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
 
 Tensor min(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
   const Call call("min", {x}, at);
-  // Both reverse the order of every value of their dtypes.
-  return is_float(x) ? -max(-x, axes, keep) : ~max(~x, axes, keep);
+  // The complement reverses the order of every integer dtype.
+  if (!is_float(x)) return ~max(~x, axes, keep);
+  return fold(call, x, axes, keep, std::numeric_limits<double>::infinity(), F::Reduction::Minimum);
 }
 
 Tensor mean(const Tensor& x, const AxisSet& axes, bool keep, Source at) {
   const Call call("mean", {x}, at);
   return in_f32(call, x, [&](const Tensor& wide) {
-    Tensor result = sum(wide, axes, keep);
-    double count = 1;
+    std::vector terms{sum(wide, axes, keep)};
     for (const std::int64_t axis : resolve(call, x, axes)) {
-      if (x.shape[axis] == Tensor::Dynamic) {
-        result /= cast(extent(x, axis), DType::Float32);
-      } else {
-        count *= static_cast<double>(x.shape[axis]);
-      }
+      const std::int64_t length = x.shape[axis];
+      terms.push_back(length == Tensor::Dynamic ? extent(x, axis)
+                                                : full({}, static_cast<double>(length)));
     }
-    return result / count;
+    return call.in_one_step(terms, [](std::span<const Tensor> elements) {
+      Tensor quotient = elements[0];
+      for (const Tensor& length : elements.subspan(1)) quotient /= length;
+      return quotient;
+    });
   });
 }
 
@@ -176,7 +182,9 @@ Tensor normalize(const Tensor& x, std::int64_t axis, double epsilon, Source at) 
   const Call call("normalize", {x}, at);
   axis = call.axis(axis, x.shape.size());
   return in_f32(call, x, [&](const Tensor& wide) {
-    return wide / maximum(sqrt(sum(square(wide), axis, true)), epsilon);
+    return call.in_one_step({wide, sum(square(wide), axis, true)}, [&](std::span<const Tensor> s) {
+      return s[0] / maximum(sqrt(s[1]), epsilon);
+    });
   });
 }
 
@@ -209,7 +217,8 @@ Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b, Sourc
   for (const char letter : text.substr(arrow + 2)) {
     call.require(letter != ',' && text.find(letter) < arrow, "no operand has the axis `{}`",
                  std::string(1, letter));
-    shape.push_back(extents[text.find(letter)]);
+    const std::int64_t first = extents[text.find(letter)];
+    shape.push_back(first == 1 ? extents[text.rfind(letter, arrow)] : first);
   }
   return call.insert<F::Einsum>(a, b, text, shape);
 }

@@ -51,9 +51,16 @@ LayerNorm::LayerNorm(std::int64_t width, double epsilon, bool bias) : epsilon_(e
 
 Tensor LayerNorm::forward(const Tensor& x, Source at) {
   const Scope scope(operations, at);
+  const Tensor gain = parameters.at("weight");
+  const Call call("LayerNorm", {x, gain}, at);
+  call.require(!x.shape.empty() && x.shape.back() == gain.shape[0],
+               "the input's last extent must be {}", gain.shape[0]);
+  const Tensor centred =
+      call.in_one_step({x, sum(cast(x, DType::Float32), -1, true)},
+                       [&](std::span<const Tensor> s) { return s[0] - s[1] / gain.shape[0]; });
   // RmsNorm squares in f32 under any policy, where f16 would overflow from 256 on.
-  const Tensor scaled = operations.insert<Functional::RmsNorm>(x - mean(x, -1, true),
-                                                               parameters.at("weight"), epsilon_);
+  const Tensor scaled = cast(call.insert<Functional::RmsNorm>(centred, gain, epsilon_),
+                             x.dtype.value_or(DType::Float32));
   return parameters.contains("bias") ? scaled + parameters.at("bias") : scaled;
 }
 

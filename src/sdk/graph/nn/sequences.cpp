@@ -7,6 +7,8 @@
 #include <mln/sdk/math.hpp>
 #include <mln/sdk/nn.hpp>
 
+#include "sdk/graph/math/call.hpp"
+
 namespace Mln::Sdk::Nn {
 namespace {
 
@@ -81,8 +83,12 @@ Tensor MeanPool::forward(const Tensor& x, Source at) {
 
 Tensor MeanPool::forward(const Tensor& x, const Tensor& mask, Source at) {
   const Scope scope(operations, at);
-  const Tensor counts = cast(unsqueeze(mask, -1), x.dtype.value_or(DType::Float32));
-  return sum(x * counts, -2) / maximum(sum(counts, -2), 1);
+  const Tensor counts = cast(unsqueeze(mask, -1), DType::Float32);
+  const Tensor means =
+      Call("MeanPool", {x, mask}, at)
+          .in_one_step({sum(cast(x, DType::Float32) * counts, -2), sum(counts, -2)},
+                       [](std::span<const Tensor> s) { return s[0] / maximum(s[1], 1); });
+  return cast(means, x.dtype.value_or(DType::Float32));
 }
 
 }  // namespace Mln::Sdk::Nn
