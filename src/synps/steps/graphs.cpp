@@ -17,6 +17,7 @@ namespace Synps {
 namespace {
 
 namespace fs = std::filesystem;
+using Plugins = std::vector<const Binary*>;
 using Json = nlohmann::json;
 
 std::vector<Mln::Package::TensorType> read_types(const Json& list) {
@@ -117,8 +118,6 @@ void check_models(const Deployment& deployment, const Json& graphs) {
     }
   }
 }
-
-using Plugins = std::vector<const Binary*>;
 
 void add_products(const Context& context, const Plugins& plugins, const Json& result,
                   Products& products) {
