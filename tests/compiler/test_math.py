@@ -240,4 +240,5 @@ def test_narrow_policies_round_results_and_not_the_steps_between(tmp_path, call)
     call.check(project.build(), "net", list(inputs.values()), expected, 4e-3)
     (mlir,) = (project.folder / "build/steps/lower").glob("*.mlir")
     assert "optimization_barrier" in mlir.read_text()
-    assert "tensor<3x8x4xf32>" not in mlir.read_text()
+    folds = [line for line in mlir.read_text().splitlines() if '"reduction"' in line]
+    assert folds and not any("8x4xf32>" in line for line in folds), "a product reads f32 weights"

@@ -125,9 +125,8 @@ void lower(OperationState& state, const CausalConv1D& /*operation*/) {
 
 void lower(OperationState& state, const GatedDeltaRule& operation) {
   Block& block = state.block();
-  std::vector<TensorValue> operands;
-  for (std::size_t i = 0; i < operation.operands().size(); ++i)
-    operands.push_back(state.summand(i));
+  std::vector<TensorValue> operands(operation.operands().size());
+  for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = state.summand(i);
   const Extents of_output = operands[2].type.extents;
   const Extents of_state = operands.back().type.extents;
   for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
