@@ -30,7 +30,9 @@ static void report(void* target, const mln_native_diagnostic* failure) {
 static int32_t buffer_create(size_t size, const int64_t* shape, size_t rank, uintptr_t* result,
                              mln_native_sink sink) {
   Buffer* buffer = malloc(sizeof *buffer);
-  if (buffer == NULL || (buffer->bytes = calloc(size + 1, 1)) == NULL) fail("out of memory");
+  void* bytes = calloc(size + 1, 1);
+  if (buffer == NULL || bytes == NULL) fail("out of memory");
+  buffer->bytes = bytes;
   buffer->size = size;
   *result = (uintptr_t)buffer;
   return 0;
@@ -73,7 +75,8 @@ static int32_t warn(const mln_native_diagnostic* warning, mln_native_sink sink) 
 int main(int argc, char** argv) {
   void* library = NULL;
   for (int i = 2; i < argc; ++i) {
-    if ((library = dlopen(argv[i], RTLD_NOW)) == NULL) fail(dlerror());
+    library = dlopen(argv[i], RTLD_NOW);
+    if (library == NULL) fail(dlerror());
   }
   const mln_native_provider* (*module)(void) = dlsym(library, "mln_native_module");
   if (module == NULL) fail("it is not a provider: use PUBLISH or ENTRYPOINT in its sources");

@@ -28,7 +28,7 @@ bool is_table(const Value& value) {
   return value.kind == Value::Kind::Table;
 }
 
-const Value& checked_text(const Value& value) {
+Value checked_text(const Value& value) {
   if (value.string().empty()) value.reject("has an empty string");
   return value;
 }
