@@ -220,7 +220,7 @@ def test_package_with_only_labelled_facets_is_no_entrypoint(tmp_path):
 @pytest.mark.parametrize("key", ["sources", "includes", "assets"])
 def test_folder_that_the_layout_names_must_exist(tmp_path, key):
     project = Project(tmp_path, {"synps.toml": manifest("app", f'[layout]\n{key} = "gone"\n')})
-    assert "gone` does not exist" in refusal(project.synps("install"), 151)
+    assert "gone` does not exist" in refusal(project.synps("build"), 151)
 
 
 def test_unreadable_manifest_is_named(tmp_path):

@@ -17,7 +17,7 @@ static mln_buffer stream(mln_buffer input) {
 }
 
 static mln_buffer stateful(mln_buffer input) {
-  const int first = *(char*)mln_contents(mln_state("fresh", 1));
+  const int first = *(unsigned char*)mln_contents(mln_state("fresh", 1));
   mln_write(mln_set_state("last", input), 0, "#", 1);
   return mln_format("%d %s %s %s", first, (char*)mln_contents(mln_state("last", mln_size(input))),
                     (char*)mln_contents(input), (char*)mln_contents(mln_devices()));
