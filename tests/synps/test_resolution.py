@@ -219,7 +219,8 @@ def test_package_with_only_labelled_facets_is_no_entrypoint(tmp_path):
 
 @pytest.mark.parametrize("key", ["sources", "includes", "assets"])
 def test_folder_that_the_layout_names_must_exist(tmp_path, key):
-    project = Project(tmp_path, {"synps.toml": manifest("app", f'[layout]\n{key} = "gone"\n')})
+    tables = f'[entrypoint]\npackage = "app"\n[layout]\n{key} = "gone"\n'
+    project = Project(tmp_path, {"synps.toml": manifest("app", tables)})
     assert "gone` does not exist" in refusal(project.synps("build"), 151)
 
 

@@ -125,6 +125,7 @@ std::string with_new_entry(std::string text, const std::string& entry) {
 std::string with_keys_of(const Value& old, const Value& source) {
   std::string text = old.place.file->text;
   std::vector<const Value*> members;
+  members.reserve(old.members.size());
   for (const Value& member : old.members) members.push_back(&member);
   std::ranges::sort(members, std::greater(), [](const Value* key) { return key->key_place.line; });
   const std::vector<Statement> statements = statements_of(text);
