@@ -59,8 +59,11 @@ std::optional<std::string> missing_cpu_feature(std::string_view level) {
 }
 
 std::string_view best_cpu_level() {
-  return *std::find_if(kLevels.rbegin(), kLevels.rend(),
-                       [](std::string_view level) { return !missing_cpu_feature(level); });
+  std::string_view best = kLevels.front();
+  for (const std::string_view level : kLevels) {
+    if (!missing_cpu_feature(level)) best = level;
+  }
+  return best;
 }
 
 }  // namespace Mln

@@ -8,3 +8,6 @@ target_sources(mln_runtime PRIVATE $<TARGET_OBJECTS:mln_artifact> $<TARGET_OBJEC
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(mln_runtime PRIVATE LINKER:--version-script=${exports})
 set_target_properties(mln_runtime PROPERTIES LINK_DEPENDS ${exports})
+if(PLEX_SANITIZE STREQUAL "thread")
+  set_source_files_properties(wasm/engine.cpp PROPERTIES COMPILE_DEFINITIONS PLEX_THREAD_SANITIZER)
+endif()

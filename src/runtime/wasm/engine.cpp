@@ -16,6 +16,13 @@ constexpr Error kNoTarget{3200, "cannot compile Wasm for `{}`: {}"};
 /// Address space for linear memory to grow into before it has to move.
 constexpr std::uint64_t kGrowthBytes = std::uint64_t{128} << 20;
 
+#ifdef PLEX_THREAD_SANITIZER
+/// Wasmtime is not instrumented, so ThreadSanitizer would miss how its threads synchronize.
+constexpr bool kMayUseThreads = false;
+#else
+constexpr bool kMayUseThreads = true;
+#endif
+
 /// A named target turns off every optional instruction. Those of x86-64-v3 go back on: an older CPU
 /// is rare, and only pays for a compilation at load.
 void target_any_common_cpu(wasm_config_t* config) {
@@ -73,7 +80,8 @@ WasmEngine::WasmEngine(Purpose purpose) {
   wasmtime_config_wasm_exceptions_set(config, false);
   wasmtime_config_gc_support_set(config, false);
 
-  wasmtime_config_parallel_compilation_set(config, purpose == Purpose::Precompile);
+  wasmtime_config_parallel_compilation_set(config,
+                                           purpose == Purpose::Precompile && kMayUseThreads);
   if (purpose == Purpose::Precompile) target_any_common_cpu(config);
   engine_.reset(wasm_engine_new_with_config(owned.release()));
 }
