@@ -131,15 +131,15 @@ std::vector<Buffer> SessionCore::invoke_graph(std::string_view path, BufferList 
 }
 
 template <typename ItemsOf, typename NameOf>
-auto* SessionCore::find_named(std::string_view name, ItemsOf items_of, NameOf name_of,
-                              std::string& known) {
-  decltype(items_of(applications_.front()).data()) found = nullptr;
+auto SessionCore::find_named(std::string_view name, ItemsOf items_of, NameOf name_of,
+                             std::string& known) {
+  std::pair<Application*, decltype(items_of(applications_.front()).data())> found{};
   std::size_t count = 0;
   for (Application& application : applications_) {
     auto& items = items_of(application);
     const auto item = std::ranges::find(items, name, name_of);
     if (item == items.end()) continue;
-    found = &*item;
+    found = {&application, &*item};
     if (invocation_ && invocation_->application == &application) return found;
     ++count;
   }
@@ -159,7 +159,7 @@ auto* SessionCore::find_named(std::string_view name, ItemsOf items_of, NameOf na
 Buffer SessionCore::asset(std::string_view name) {
   const Turn turn(*this, Turn::MayNest);
   std::string known;
-  const Package::NamedFile* found = find_named(
+  const auto [owner, found] = find_named(
       name, [](Application& application) -> auto& { return application.contents().assets; },
       [](const Package::NamedFile& file) { return std::string_view(file.name); }, known);
   if (found == nullptr) refuse_asset(name, known);
@@ -169,16 +169,13 @@ Buffer SessionCore::asset(std::string_view name) {
 std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inputs) {
   const Turn turn(*this, Turn::MayNest);
   std::string known;
-  GraphRunner* found = find_named(
+  const auto [owner, found] = find_named(
       path, [](Application& application) -> auto& { return application.graphs(); },
       [](const GraphRunner& runner) { return std::string_view(runner.graph().entrypoint); }, known);
   if (found == nullptr) {
     raise(diagnostic(kUnknownGraph, path).with_help("the graph paths are: " + known));
   }
   raise_if_cancelled();
-  const auto owner = std::ranges::find_if(applications_, [&](Application& application) {
-    return std::ranges::count(application.graphs(), found, [](auto& graph) { return &graph; }) != 0;
-  });
   return owner->run(*found, inputs, cancellation_);
 }
 

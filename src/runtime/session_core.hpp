@@ -60,9 +60,9 @@ class SessionCore final : public Services {
   void deliver(const Buffer& buffer, std::size_t offset);
 
   /// The item called `name` among those of the running application, else of the only one that has
-  /// it. Null if none has; `known` then gets the names that exist.
+  /// it, after that application. Both are null if none has; `known` then gets the names that exist.
   template <typename ItemsOf, typename NameOf>
-  auto* find_named(std::string_view name, ItemsOf items_of, NameOf name_of, std::string& known);
+  auto find_named(std::string_view name, ItemsOf items_of, NameOf name_of, std::string& known);
 
   std::shared_ptr<Detail::RuntimeCore> runtime_;
   WasmEngine engine_;
