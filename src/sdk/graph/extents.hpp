@@ -48,6 +48,12 @@ inline bool broadcasts_to(std::int64_t from, std::int64_t to) {
   return from == 1 || extents_agree(from, to);
 }
 
+/// By NumPy's rules, which line up the last axes.
+inline bool broadcasts(const Shape& from, const Shape& to) {
+  return from.size() <= to.size() &&
+         std::equal(from.rbegin(), from.rend(), to.rbegin(), broadcasts_to);
+}
+
 /// Whether there are `count` values, each from `lowest` to `kMostElements`.
 inline bool are_amounts(const Shape& values, std::size_t count, std::int64_t lowest) {
   return values.size() == count && std::ranges::all_of(values, [&](std::int64_t value) {

@@ -5,15 +5,10 @@
 #include <mln/sdk/functional/source.hpp>
 
 #include "base/checked.hpp"
-#include "sdk/graph/shapes.hpp"
+#include "sdk/graph/extents.hpp"
 
 namespace Mln::Sdk::Functional {
 namespace {
-
-bool broadcasts(const Shape& from, const Shape& to) {
-  const auto fits = [](std::int64_t a, std::int64_t b) { return a == 1 || extents_agree(a, b); };
-  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(), fits);
-}
 
 /// The shape that all of `tensors` broadcast to, if they do.
 Shape widest_shape(const std::vector<Tensor>& tensors) {
@@ -48,9 +43,7 @@ std::vector<Tensor> Literal::infer() const {
 }
 
 void Generator::require_extents_operand() const {
-  const Tensor& extents = operands().back();
-  require(!is_float(extents) && extents.dtype != DType::Bool &&
-              extents.shape == Shape{std::ssize(shape)},
+  require(are_index_vectors(std::span(operands()).last(1), shape.size()),
           "the extents of {} must be {} integers", shape, shape.size());
 }
 

@@ -5,6 +5,7 @@
 #include <mln/sdk/scope.hpp>
 
 #include "sdk/graph/extents.hpp"
+#include "sdk/graph/refusal.hpp"
 
 namespace Mln::Sdk::Functional {
 namespace {
@@ -17,8 +18,7 @@ std::pair<Tensor, Tensor> Recurrence::split(Operations& operations, const Tensor
                                             Source where) {
   const auto* recurrence = dynamic_cast<const Recurrence*>(flat.def.get());
   if (recurrence == nullptr) {
-    raise(diagnostic(kNotARecurrence)
-              .with_location(message("{}, at {}:{}", operations.path(), where.file, where.line)));
+    raise(diagnostic(kNotARecurrence).with_location(place_of(operations.path(), where)));
   }
   const Scope scope(operations, where);
   const Tensor& like = recurrence->like_output();

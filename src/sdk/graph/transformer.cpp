@@ -57,9 +57,7 @@ std::vector<Tensor> Attention::infer() const {
   if (operands().size() == 4) {
     const Shape& mask = operands()[3].shape;
     const Shape scores = spliced(q, last, last, {k[last - 1]});
-    require(mask.size() <= scores.size() &&
-                std::equal(mask.rbegin(), mask.rend(), scores.rbegin(), broadcasts_to),
-            "the mask does not broadcast to {}", scores);
+    require(broadcasts(mask, scores), "the mask does not broadcast to {}", scores);
   }
   result.shape[last] = v[last];
   return {result};

@@ -1,23 +1,15 @@
 #pragma once
 
-#include <cstdint>
-
-#include <mln/sdk/module.hpp>
+#include <mln/sdk/nn/pool2d.hpp>
 
 namespace Mln::Sdk::Nn {
 
-/// PyTorch's `AvgPool2d` with a square window. A `stride` of 0 is the window's size.
-class AveragePool2D : public Module {
+/// PyTorch's `AvgPool2d` with a square window.
+class AveragePool2D : public Pool2D {
  public:
-  explicit AveragePool2D(std::int64_t window, std::int64_t stride = 0, std::int64_t padding = 0)
-      : window_(2, window), stride_(2, stride == 0 ? window : stride), padding_(4, padding) {}
+  using Pool2D::Pool2D;
 
   Tensor forward(const Tensor& x, Source at = {});
-
- private:
-  Shape window_;
-  Shape stride_;
-  Shape padding_;
 };
 
 }  // namespace Mln::Sdk::Nn

@@ -20,7 +20,6 @@ class List : public Module {
 
   /// Passes `x` through each in turn. All of them get `shared` besides.
   template <typename... Shared>
-    requires(!(std::is_same_v<std::remove_cvref_t<Shared>, Source> || ...))
   Tensor forward(Tensor x, Shared&&... shared) {
     for (const auto& [number, child] : modules) x = modules.forward<M>(number, x, shared...);
     return x;
