@@ -12,11 +12,14 @@ struct Feature {
   bool present;
 };
 
+// x86-64-v2 is left out: it has the baseline's vector width, and would cost another compilation.
+constexpr std::array<std::string_view, 3> kX86Levels{"x86-64", "x86-64-v3", "x86-64-v4"};
+constexpr std::array<std::string_view, 1> kArmLevels{"generic"};
+
 #if defined(__x86_64__)
 
 constexpr std::string_view kArchitecture = "x86_64";
-// x86-64-v2 is left out: it has the baseline's vector width, and would cost another compilation.
-constexpr std::array<std::string_view, 3> kLevels{"x86-64", "x86-64-v3", "x86-64-v4"};
+constexpr const auto& kLevels = kX86Levels;
 
 #define MLN_FEATURE(name, level) Feature{name, level, __builtin_cpu_supports(name) != 0}
 
@@ -31,7 +34,7 @@ auto host_features() {
 #else
 
 constexpr std::string_view kArchitecture = "aarch64";
-constexpr std::array<std::string_view, 1> kLevels{"generic"};
+constexpr const auto& kLevels = kArmLevels;
 
 std::array<Feature, 0> host_features() {
   return {};
@@ -43,6 +46,11 @@ std::array<Feature, 0> host_features() {
 
 std::string_view host_architecture() {
   return kArchitecture;
+}
+
+std::span<const std::string_view> cpu_levels_of(std::string_view architecture) {
+  if (architecture == "aarch64") return kArmLevels;
+  return kX86Levels;
 }
 
 std::span<const std::string_view> cpu_levels() {

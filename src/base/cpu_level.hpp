@@ -12,8 +12,11 @@ namespace Mln {
 /// `x86_64` or `aarch64`: what this program was compiled for.
 [[nodiscard]] std::string_view host_architecture();
 
-/// The levels of the host's architecture under LLVM's names, from the one that every CPU runs to
-/// the most demanding.
+/// The levels of `architecture`, `x86_64` or `aarch64`, under LLVM's names, from the one that every
+/// CPU runs to the most demanding.
+[[nodiscard]] std::span<const std::string_view> cpu_levels_of(std::string_view architecture);
+
+/// Those of the host's architecture.
 [[nodiscard]] std::span<const std::string_view> cpu_levels();
 
 /// Empty if this CPU runs code of `level`. Otherwise the first feature that it lacks, or `level`

@@ -96,6 +96,10 @@ std::string ProcessResult::ending() const {
   return message("was killed by signal {} ({})", signal, ::strsignal(signal));
 }
 
+std::string ProcessResult::trimmed_output() const {
+  return output.substr(0, output.find_last_not_of('\n') + 1);
+}
+
 ProcessResult run_process(const Command& command) {
   Pipe lines(command.arguments.at(0));
   Pipe rest(command.arguments[0]);

@@ -29,6 +29,8 @@ struct ProcessResult {
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
   /// "exited with status 1" or "was killed by signal 11 (Segmentation fault)".
   [[nodiscard]] std::string ending() const;
+  /// `output` without its last line breaks, to quote in a diagnostic.
+  [[nodiscard]] std::string trimmed_output() const;
 };
 
 /// Runs `command` to its end. Any number of threads may call at once.

@@ -39,10 +39,6 @@ void add_methods(Entrypoints& entrypoints, const BuiltModule& module, bool is_en
 
 }  // namespace
 
-bool is_public(const Target& target, const Project& project) {
-  return target.package == &project.root() || target.package == &project.entry();
-}
-
 const Target& entry_target(const Project& project, const std::vector<Target>& targets) {
   for (const Domain domain : {Domain::Orchestration, Domain::Native, Domain::Graph}) {
     for (const Target& target : targets) {

@@ -12,9 +12,6 @@ struct Entrypoints {
   std::string default_name;  ///< Empty if there are several graphs to choose from.
 };
 
-/// Whether what `target` lists in ENTRYPOINTS is offered to the host: the root decides that.
-[[nodiscard]] bool is_public(const Target& target, const Project& project);
-
 /// The facet that `[entrypoint]` leads to.
 [[nodiscard]] const Target& entry_target(const Project& project,
                                          const std::vector<Target>& targets);

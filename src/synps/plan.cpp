@@ -17,10 +17,6 @@ constexpr Error kUnreachableToolchain{123, "no facet can get toolchain `{}`"};
 
 constexpr const char* kTripleFlag = "iree-llvmcpu-target-triple";
 
-bool is_deployed(const Target& target) {
-  return target.facet->domain == Domain::Native || target.facet->domain == Domain::Driver;
-}
-
 ToolchainChoice choice_for(const Project& project, const Target& target,
                            std::string_view architecture) {
   return choose_toolchain(*target.facet, architecture, project.root().manifest.toolchains,
@@ -55,7 +51,7 @@ std::string deployment_architecture(const Project& project, const Plan& plan,
   }
   for (const std::vector<Target>* list : {&plan.targets, &plan.libraries}) {
     for (const Target& target : *list) {
-      if (!is_deployed(target)) continue;
+      if (!target.facet->is_deployed()) continue;
       if (const ToolchainTable* table = choice_for(project, target, "").table) {
         note(finder.declared_architecture(*table), table->name, table->place);
       }
@@ -132,13 +128,9 @@ bool Plan::is_cross_build() const {
 }
 
 std::vector<std::string> Plan::cpu_levels(bool release) const {
-  if (!is_cross_build()) {
-    if (!release) return {std::string(Mln::best_cpu_level())};
-    return {Mln::cpu_levels().begin(), Mln::cpu_levels().end()};
-  }
-  if (architecture == "aarch64") return {"generic"};
-  if (!release) return {"x86-64"};
-  return {"x86-64", "x86-64-v3", "x86-64-v4"};
+  const auto levels = Mln::cpu_levels_of(architecture);
+  if (release) return {levels.begin(), levels.end()};
+  return {std::string(is_cross_build() ? levels.front() : Mln::best_cpu_level())};
 }
 
 Words Plan::with_target_triple(Words flags) const {

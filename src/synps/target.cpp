@@ -220,6 +220,10 @@ bool Target::links(const Target& other) const {
   });
 }
 
+bool is_public(const Target& target, const Project& project) {
+  return target.package == &project.root() || target.package == &project.entry();
+}
+
 std::vector<Target> plan_targets(const Project& project) {
   std::vector<Target> targets;
   std::set<const Facet*> extended;
@@ -240,10 +244,9 @@ std::vector<Target> plan_targets(const Project& project) {
   for (Target& target : targets) {
     if (extended.contains(target.facet)) continue;
     // Nothing could call the orchestration of any other package, or link its unused archives.
-    const bool is_public = target.package == &project.root() || target.package == &project.entry();
     const bool stands_alone =
         target.facet->domain != Domain::Orchestration && !target.facet->is_archive();
-    if (is_public || stands_alone || is_hook(target, project)) walk.visit(target);
+    if (is_public(target, project) || stands_alone || is_hook(target, project)) walk.visit(target);
   }
   std::erase_if(targets, [&](const Target& target) { return !walk.has_reached(target); });
   for (const Target& target : targets) check_complete(target);

@@ -36,6 +36,9 @@ struct Target {
   [[nodiscard]] bool links(const Target& other) const;
 };
 
+/// Whether what `target` lists in ENTRYPOINTS is offered to the host: the root decides that.
+[[nodiscard]] bool is_public(const Target& target, const Project& project);
+
 /// One target, as yet without a toolchain, for each facet that an artifact needs. Their `uses` are
 /// among them, and have no cycle. They point into `project`.
 [[nodiscard]] std::vector<Target> plan_targets(const Project& project);

@@ -183,7 +183,7 @@ const std::string& ToolchainFinder::macros_of(const ToolchainTable& table) {
   if (!result.succeeded()) {
     table.place.fail(diagnostic(kCommandFailed, message("use toolchain `{}`", table.name),
                                 command[0], result.ending()),
-                     result.output.substr(0, result.output.find_last_not_of('\n') + 1));
+                     result.trimmed_output());
   }
   return macros_[&table] = result.output;
 }
@@ -273,13 +273,13 @@ const Toolchain& ToolchainFinder::find(const ToolchainChoice& choice, const Face
 
   const std::string declared = table != nullptr ? declared_architecture(*table) : "";
   if (!declared.empty() && declared != architecture) {
-    const bool is_deployed = facet.domain == Domain::Native || facet.domain == Domain::Driver;
     table->place.fail(diagnostic(kWrongMachine, table->name, declared,
                                  message("facet `{}`", facet.name), architecture),
-                      is_deployed ? "an artifact is for one machine; another takes another manifest"
-                                  : message("put what is for the deployment machine below "
-                                            "`[toolchain.{}.native]`",
-                                            language_name(choice.language)));
+                      facet.is_deployed()
+                          ? "an artifact is for one machine; another takes another manifest"
+                          : message("put what is for the deployment machine below "
+                                    "`[toolchain.{}.native]`",
+                                    language_name(choice.language)));
   }
   Toolchain toolchain = table != nullptr ? read_table(*table) : Toolchain{};
   toolchain.language = choice.language;

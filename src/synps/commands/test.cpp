@@ -36,7 +36,7 @@ std::vector<TestCase> select_cases(const fs::path& manifest, const std::string& 
 /// Why the case has failed; empty if it has passed.
 std::string judge(const TestCase& test, const Mln::ProcessResult& result, std::string_view output) {
   const std::string& wanted = test.expectation.bytes;
-  const std::string report = result.output.substr(0, result.output.find_last_not_of('\n') + 1);
+  const std::string report = result.trimmed_output();
   if (test.expects == Expects::Failure) {
     if (result.succeeded()) return "the call did not fail";
     if (result.status == kDiagnosed && report.find(wanted) != std::string::npos) return {};

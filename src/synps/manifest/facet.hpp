@@ -44,6 +44,10 @@ struct Facet {
   FacetSettings settings;
 
   [[nodiscard]] bool is_archive() const { return artifact.ends_with(".a"); }
+  /// Whether it is compiled for the deployment machine.
+  [[nodiscard]] bool is_deployed() const {
+    return domain == Domain::Native || domain == Domain::Driver;
+  }
 };
 
 /// Checks the `[build]` table of the manifest in `folder`.

@@ -16,8 +16,6 @@ class Variable {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Place& place() const { return place_; }
-  /// The root's setting, else the default.
-  [[nodiscard]] const std::optional<Value>& value() const { return value_; }
   [[nodiscard]] bool lacks_required_value() const { return required_ && !value_; }
 
   /// Replaces the default. Throws if `value` has the wrong type or is out of range.

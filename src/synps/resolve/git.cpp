@@ -92,9 +92,8 @@ class Repository {
 
   void require(const Mln::ProcessResult& result) const {
     if (result.succeeded()) return;
-    const std::string said = result.output.substr(0, result.output.find_last_not_of('\n') + 1);
     request_.place.fail(diagnostic(kCommandFailed, message("fetch `{}`", request_.title), "git",
-                                   result.ending() + "\n" + said),
+                                   result.ending() + "\n" + result.trimmed_output()),
                         "check that `git ls-remote` works on this URL");
   }
 

@@ -10,10 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-void append(Words& command, const Words& more) {
-  command.insert(command.end(), more.begin(), more.end());
-}
-
 Words rustc_flags(Context& context, const Target& target, const Linkage& linkage) {
   const Toolchain& toolchain = target.toolchain;
   Words flags = toolchain.flags;

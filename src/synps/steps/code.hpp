@@ -15,7 +15,8 @@ struct Binary {
 };
 
 /// Compiles and links each of the plan's targets, after the facets that it uses, and writes
-/// `build/compile_commands.json` at once. Returns one Binary for each of `plan.targets`.
+/// `build/compile_commands.json` at once. Returns one Binary for each of `plan.targets` that is not
+/// prebuilt.
 [[nodiscard]] std::vector<Binary> schedule_code(Context& context);
 
 /// Likewise for the graph facets alone, and with no such file.

@@ -19,6 +19,10 @@ fs::path standard_codecs_folder(const Installation& installation) {
   return fs::weakly_canonical(installation.standard_packages / kStandardCodecs);
 }
 
+fs::path standard_codecs_plugin(const Installation& installation) {
+  return installation.libraries / "libmln_quantizations.so";
+}
+
 std::string symbol_namespace(const Target& target) {
   const std::string& chosen = target.facet->symbol_namespace;
   std::string name = chosen.empty() ? target.id() : chosen;
@@ -111,10 +115,6 @@ class SettingsWriter {
 };
 
 }  // namespace
-
-fs::path standard_codecs_plugin(const Installation& installation) {
-  return installation.libraries / "libmln_quantizations.so";
-}
 
 bool is_prebuilt(const Target& target, const Installation& installation) {
   const Manifest& manifest = target.package->manifest;

@@ -11,10 +11,8 @@
 
 namespace Synps {
 
-/// The plugin of the standard package `quantizations`, which is built with the product.
-[[nodiscard]] std::filesystem::path standard_codecs_plugin(const Installation& installation);
-
-/// Whether `target` is that plugin, so that a project need not compile it.
+/// Whether `target` is the plugin of the standard package `quantizations`. That is built with the
+/// product, so a project need not compile it.
 [[nodiscard]] bool is_prebuilt(const Target& target, const Installation& installation);
 
 /// Returns the result of the command "lower" of <syn/compiler_api.h>, whose files are in `folder`.

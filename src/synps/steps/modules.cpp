@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "synps/entrypoints.hpp"
 #include "synps/steps/foreign_exports.hpp"
 #include "synps/steps/request.hpp"
 

@@ -5,10 +5,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void append(Words& command, const Words& more) {
-  command.insert(command.end(), more.begin(), more.end());
-}
-
 // The CMakeLists.txt of src/sdk/guest and of src/sdk/provider give the reasons for these flags.
 
 Words compile_flags(const Target& target, Language language) {

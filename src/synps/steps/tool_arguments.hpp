@@ -7,6 +7,10 @@
 
 namespace Synps {
 
+inline void append(Words& command, const Words& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
 /// What a link reads beside its objects.
 struct Linkage {
   Paths archives;
