@@ -5,6 +5,7 @@
 #include "compiler/lowering/operations.hpp"
 #include "compiler/lowering/trace.hpp"
 #include "compiler/mlir/arithmetic.hpp"
+#include "compiler/mlir/slices.hpp"
 #include "sdk/graph/shapes.hpp"
 
 namespace Mln::Compiler {
@@ -100,13 +101,6 @@ Indices ElementReader::loop_places(const std::vector<std::int64_t>& loops) {
   return places;
 }
 
-Ssa ElementReader::extract(const TensorValue& tensor, const Indices& place) {
-  std::vector<Ssa> values;
-  values.reserve(place.size());
-  for (const Index& index : place) values.push_back(index.value(body_));
-  return element_at(body_, tensor, values);
-}
-
 Ssa ElementReader::read(const Tensor& x, const Indices& place, DType dtype) {
   const std::tuple key(static_cast<const Sdk::Operation*>(x.def.get()), x.result, dtype,
                        list(place, [](const Index& index) { return index.string(); }));
@@ -118,7 +112,7 @@ Ssa ElementReader::read(const Tensor& x, const Indices& place, DType dtype) {
   for (const Sdk::Operation* operation : in_dependency_order({}, {&x, 1})) {
     lower_operation(function_, *operation);
   }
-  return known_[key] = extract(function_.tensor(x, dtype), place);
+  return known_[key] = element_at(body_, function_.tensor(x, dtype), place);
 }
 
 Ssa ElementReader::read_constant(const Const& source, const Indices& place, DType open) {
@@ -129,14 +123,14 @@ Ssa ElementReader::read_constant(const Const& source, const Indices& place, DTyp
   if (!module.is_component(source)) {
     if (is_decoded(module, source)) return read(module.decoded(source, dtype_of(x)), place, dtype);
     const TensorValue dense = module.load(function_.block(), dense_weight(source));
-    return convert(body_, extract(dense, place), DType::Float32, dtype);
+    return convert(body_, element_at(body_, dense, place), DType::Float32, dtype);
   }
   const TensorValue stored = module.load_component(function_.block(), source);
-  if (bit_width(dtype) >= 8) return extract(stored, place);
+  if (bit_width(dtype) >= 8) return element_at(body_, stored, place);
   const auto count = static_cast<std::int64_t>(element_count(x.shape).value());
   const Index flat = before_reshape(place, x.shape, {count})[0];
   const Expr shift = Expr(body_, (flat % 2 * 4).value(body_)).resized(8);
-  return from_bits(Expr(body_, extract(stored, {flat / 2})) >> shift, dtype).ssa();
+  return from_bits(Expr(body_, element_at(body_, stored, Indices{flat / 2})) >> shift, dtype).ssa();
 }
 
 Ssa ElementReader::read_bitcast(const Tensor& x, Indices place) {

@@ -36,7 +36,6 @@ class ElementReader {
   std::optional<Mlir::Ssa> read_inline(const Sdk::Tensor& x, const Mlir::Indices& place,
                                        DType open);
   Mlir::Ssa read_bitcast(const Sdk::Tensor& x, Mlir::Indices place);
-  Mlir::Ssa extract(const Mlir::TensorValue& tensor, const Mlir::Indices& place);
 
   FunctionState& function_;
   Mlir::Block& body_;

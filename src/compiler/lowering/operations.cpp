@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "compiler/lowering/families.hpp"
 #include "compiler/lowering/structure.hpp"
 
 namespace Mln::Compiler {
@@ -12,6 +11,16 @@ using namespace Sdk::Functional;
 
 constexpr Error kIntegerPrecision{2025,
                                   "the policy's dtype `{}` cannot hold the floats of this {}"};
+
+/// Calls the overload of `lower` for the first of `Families` that `operation` belongs to, if any.
+template <typename... Families, typename State>
+bool lower_as_any(State& state, const Sdk::Operation& operation) {
+  const auto lower_as = [&](const auto* member) {
+    if (member != nullptr) lower(state, *member);
+    return member != nullptr;
+  };
+  return (lower_as(dynamic_cast<const Families*>(&operation)) || ...);
+}
 
 template <typename... Families>
 bool is_any(const Sdk::Operation& operation) {
@@ -35,10 +44,16 @@ void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
   // Inputs are the function's arguments, and each user of a constant takes it in its own way.
   if (is_any<Input, Const, Literal>(operation)) return;
   function.block().locate(operation.path());
+  OperationState state(function, operation);
   if (!lower_as_any<Convert, Elementwise, BitcastConvert, OptimizationBarrier, Counting, Rng,
-                    RngBitGenerator, AxisReduction, BatchNorm, Sort, Loop, Map>(function,
-                                                                                operation) &&
-      !lower_structural(function, operation)) {
+                    RngBitGenerator, AxisReduction, BatchNorm, Sort, Loop, Map, RmsNorm, Rotary,
+                    CachedAttention>(function, operation) &&
+      !lower_as_any<Contraction, UnaryEinsum, Attention, Reshape, DynamicReshape, Flatten,
+                    Unflatten, Transpose, Reverse, Concatenate, Broadcast, DynamicBroadcast, Expand,
+                    Pad, DynamicPad, Slice, RealDynamicSlice, DynamicSlice, DynamicUpdateSlice,
+                    Gather, Scatter, GetDimensionSize, SetDimensionSize, Cholesky, TriangularSolve,
+                    Conv2D, MaxPool2D, AveragePool2D, Upsample, CausalConv1D, GatedDeltaRule>(
+          state, operation)) {
     refuse(operation, "it is not one of the SDK's operations");
   }
   const DType precision = function.module().policies().dtype(operation.path());

@@ -8,9 +8,6 @@
 
 namespace Mln::Compiler {
 
-/// Picks the function below by the operation's kind; false if there is none.
-bool lower_structural(FunctionState& function, const Sdk::Operation& operation);
-
 void lower(OperationState& state, const Sdk::Functional::Reshape& operation);
 void lower(OperationState& state, const Sdk::Functional::DynamicReshape& operation);
 void lower(OperationState& state, const Sdk::Functional::Flatten& operation);

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "compiler/lowering/structure.hpp"
+#include "compiler/mlir/conversion.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -39,10 +40,11 @@ void lower(FunctionState& function, const Sdk::Functional::Rotary& operation) {
   const Extent rows = x.type.extents[0];
   const std::int64_t heads = x.type.extents[1].size;
   const std::int64_t pairs = std::ssize(operation.frequencies);
+  const std::vector<double> frequencies(operation.frequencies.begin(), operation.frequencies.end());
   // Every layer writes this same call, so the graph has it once.
   const TensorValue table =
       function.call({.name = "mln_rotary_table_f32",
-                     .inputs = {{function.block().reals(operation.frequencies), {{pairs}}}},
+                     .inputs = {numbers(function.block(), frequencies, TensorType{{pairs}})},
                      .output = TensorType{{rows, 2, pairs}},
                      .rows = rows,
                      .scalars = {pairs, position_of(function, operation.operands()[1])},

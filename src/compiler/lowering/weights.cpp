@@ -6,7 +6,7 @@
 #include "compiler/lowering/operation_state.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "mlrt/kernels/packing.hpp"
-#include "sdk/graph/shapes.hpp"
+#include "sdk/graph/extents.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -134,9 +134,8 @@ TensorValue look_up_decoding(FunctionState& function, const Sdk::Functional::Gat
   const TensorValue indices = function.tensor(operation.operands()[1]);
   const std::int64_t axis = operation.axis;
   const std::vector<Extent>& picked = indices.type.extents;
-  TensorType result{{table.shape.begin(), table.shape.end()}, dtype_of(table)};
-  result.extents.insert(result.extents.erase(result.extents.begin() + axis), picked.begin(),
-                        picked.end());
+  const Extents of_table(table.shape.begin(), table.shape.end());
+  const TensorType result{Sdk::spliced(of_table, axis, axis, picked), dtype_of(table)};
   return loop_nest(
       function.block(), {{indices, loop_range(picked.size(), axis)}}, result,
       [&](Block& body, const std::vector<Ssa>& elements) {

@@ -68,15 +68,6 @@ Ssa Block::real(float value) {
               fmt::format("0x{:08X}", std::bit_cast<std::uint32_t>(value)));
 }
 
-Ssa Block::reals(std::span<const float> values) {
-  std::string digits;
-  for (const std::byte byte : std::as_bytes(values)) {
-    digits += fmt::format("{:02X}", std::to_integer<unsigned>(byte));
-  }
-  const std::string type = message("tensor<{}xf32>", values.size());
-  return emit(type, "arith.constant dense<\"0x{}\"> : {}", digits, type);
-}
-
 Ssa Block::apply(std::string_view operation, const std::vector<Ssa>& operands) {
   return emit(operands[0].type, "{} {} : {}", operation, names(operands), operands[0].type);
 }

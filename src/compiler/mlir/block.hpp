@@ -77,7 +77,6 @@ class Block {
 
   Ssa integer(std::int64_t value, const std::string& type = "index");
   Ssa real(float value);
-  Ssa reals(std::span<const float> values);
 
   /// An operation such as `arith.addf`, whose operands and result have one type.
   Ssa apply(std::string_view operation, const std::vector<Ssa>& operands);

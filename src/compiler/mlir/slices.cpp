@@ -1,13 +1,7 @@
 #include "compiler/mlir/slices.hpp"
 
-#include <algorithm>
-
 namespace Mln::Compiler::Mlir {
 namespace {
-
-bool is_empty(const TensorType& type) {
-  return std::ranges::count(type.extents, 0, &Extent::size) != 0;
-}
 
 /// The offsets, sizes and strides of a slice.
 std::string region(Block& block, const Indices& starts, const TensorType& part) {
@@ -22,7 +16,7 @@ TensorValue slice(Block& block, const TensorValue& x, const Indices& starts,
                   std::vector<Extent> extents) {
   if (extents == x.type.extents) return x;
   const TensorType type{std::move(extents), x.type.dtype};
-  if (is_empty(type) || is_empty(x.type)) return uninitialized(block, type);
+  if (type.is_empty() || x.type.is_empty()) return uninitialized(block, type);
   return {block.emit(type.string(), "tensor.extract_slice {}{} : {} to {}", x.ssa,
                      region(block, starts, type), x.type, type),
           type};
@@ -30,7 +24,7 @@ TensorValue slice(Block& block, const TensorValue& x, const Indices& starts,
 
 TensorValue insert(Block& block, const TensorValue& part, const TensorValue& whole,
                    const Indices& starts) {
-  if (is_empty(part.type) || is_empty(whole.type)) return whole;
+  if (part.type.is_empty() || whole.type.is_empty()) return whole;
   if (part.type.extents == whole.type.extents) return part;
   return {block.emit(whole.ssa.type, "tensor.insert_slice {} into {}{} : {} into {}", part.ssa,
                      whole.ssa, region(block, starts, part.type), part.type, whole.type),
@@ -64,7 +58,7 @@ Ssa element_at(Block& body, const TensorValue& x, const Indices& place) {
 TensorValue picked(Block& block, const TensorValue& x, std::vector<Extent> extents,
                    const std::function<Indices(Block&, Indices)>& source) {
   const TensorType type{std::move(extents), x.type.dtype};
-  if (is_empty(type) || is_empty(x.type)) return uninitialized(block, type);
+  if (type.is_empty() || x.type.is_empty()) return uninitialized(block, type);
   return loop_nest(block, {}, type, [&](Block& body, const std::vector<Ssa>&) {
     return element_at(body, x, source(body, loop_places(body, type.extents.size())));
   });

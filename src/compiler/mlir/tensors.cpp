@@ -30,6 +30,10 @@ std::vector<Ssa> TensorType::dynamic_extents() const {
   return values;
 }
 
+bool TensorType::is_empty() const {
+  return std::ranges::count(extents, 0, &Extent::size) != 0;
+}
+
 std::string TensorType::with_extents() const {
   const std::vector<Ssa> values = dynamic_extents();
   return values.empty() ? string() : string() + "{" + names(values) + "}";
@@ -131,11 +135,8 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
                               const TensorValue& initial, std::size_t folded_loops,
                               const LoopBody& body) {
   // IREE crashes on a loop that it knows to have no steps.
-  const auto is_empty = [](const TensorValue& x) {
-    return std::ranges::count(x.type.shape(), 0) != 0;
-  };
-  if (is_empty(initial) || std::ranges::any_of(operands, is_empty, &LoopOperand::value))
-    return initial;
+  const auto is_empty = [](const LoopOperand& x) { return x.value.type.is_empty(); };
+  if (initial.type.is_empty() || std::ranges::any_of(operands, is_empty)) return initial;
 
   const auto rank = std::ssize(initial.type.extents);
   const std::size_t loop_count = rank + folded_loops;

@@ -30,6 +30,8 @@ struct TensorType {
   /// With -1 for a dynamic extent.
   [[nodiscard]] std::vector<std::int64_t> shape() const;
   [[nodiscard]] std::vector<Ssa> dynamic_extents() const;
+  /// Whether an extent is known to be 0.
+  [[nodiscard]] bool is_empty() const;
   [[nodiscard]] std::string string() const { return tensor_type(shape(), dtype); }
   /// The form that the `flow` dialect wants: `tensor<?x4xf32>{%rows}`.
   [[nodiscard]] std::string with_extents() const;

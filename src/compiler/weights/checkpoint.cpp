@@ -125,9 +125,7 @@ const CheckpointTensor& Checkpoint::find(const StoredWeight& weight) const {
          "check that this is the graph's checkpoint, and that no shard is missing");
 }
 
-const CheckpointTensor& Checkpoint::give_type(const CheckpointTensor& untyped,
-                                              const StoredWeight& weight) const {
-  CheckpointTensor tensor = untyped;
+CheckpointTensor Checkpoint::give_type(CheckpointTensor tensor, const StoredWeight& weight) const {
   tensor.shape = weight.shape;
   if (stored_size("F32", weight.shape) == tensor.size()) {
     tensor.dtype = "F32";
@@ -150,11 +148,10 @@ const CheckpointTensor& Checkpoint::give_type(const CheckpointTensor& untyped,
                       message("{} of f32, f16 or bf16", weight.shape)),
            kOtherModelHelp);
   }
-  const std::scoped_lock lock(typed_mutex_);
-  return typed_.emplace_back(std::move(tensor));
+  return tensor;
 }
 
-const CheckpointTensor& Checkpoint::tensor_for(const StoredWeight& weight) const {
+CheckpointTensor Checkpoint::tensor_for(const StoredWeight& weight) const {
   const CheckpointTensor& tensor = find(weight);
   if (tensor.dtype.empty()) return give_type(tensor, weight);
   if (!has_shape(tensor, weight.shape)) {

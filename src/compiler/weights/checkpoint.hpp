@@ -1,8 +1,6 @@
 #pragma once
 
-#include <list>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -24,27 +22,24 @@ class Checkpoint {
                       std::vector<std::string> formats = {},
                       std::vector<std::string> codec_dtypes = {});
 
-  /// The tensor for `weight`, valid as long as this object and ready to `read`.
+  /// The tensor for `weight`, ready to `read`. Its bytes are valid as long as this object.
   ///
   /// Throws E1203 if it is absent, E1204 if its shape differs, and E1205 for another dtype.
-  [[nodiscard]] const CheckpointTensor& tensor_for(const StoredWeight& weight) const;
+  [[nodiscard]] CheckpointTensor tensor_for(const StoredWeight& weight) const;
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
 
  private:
   void add_file(const std::string& path);
   [[nodiscard]] const CheckpointTensor& find(const StoredWeight& weight) const;
-  [[nodiscard]] const CheckpointTensor& give_type(const CheckpointTensor& untyped,
-                                                  const StoredWeight& weight) const;
+  [[nodiscard]] CheckpointTensor give_type(CheckpointTensor tensor,
+                                           const StoredWeight& weight) const;
 
   std::vector<std::string> formats_;
   std::vector<std::string> codec_dtypes_;
   std::vector<std::string> files_;
   std::vector<MappedFile> mappings_;
   std::map<std::string, CheckpointTensor> tensors_;
-  mutable std::mutex typed_mutex_;
-  /// What `give_type` has made. Two weights may read one untyped tensor in two shapes.
-  mutable std::list<CheckpointTensor> typed_;
 };
 
 }  // namespace Mln::Compiler

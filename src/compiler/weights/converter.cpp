@@ -42,11 +42,11 @@ auto guarded(const Call& call, const Refuse& refuse) -> decltype(call()) {
 
 }  // namespace
 
-WeightConverter::WeightConverter(const StoredWeight& weight, const CheckpointTensor& tensor,
+WeightConverter::WeightConverter(const StoredWeight& weight, CheckpointTensor tensor,
                                  const Sdk::Codec* reader, const Sdk::Codec* writer,
                                  std::map<std::string, std::uint64_t> offsets)
     : weight_(weight),
-      tensor_(tensor),
+      tensor_(std::move(tensor)),
       reader_(reader),
       writer_(writer),
       offsets_(std::move(offsets)) {

@@ -22,9 +22,8 @@ class WeightConverter {
   /// `reader` decodes `tensor` if the checkpoint cannot, and `writer` is the codec of
   /// `weight.encoding`; each may be null. `offsets` has each component's place in the file. What
   /// the arguments refer to must outlive this object.
-  WeightConverter(const StoredWeight& weight, const CheckpointTensor& tensor,
-                  const Sdk::Codec* reader, const Sdk::Codec* writer,
-                  std::map<std::string, std::uint64_t> offsets);
+  WeightConverter(const StoredWeight& weight, CheckpointTensor tensor, const Sdk::Codec* reader,
+                  const Sdk::Codec* writer, std::map<std::string, std::uint64_t> offsets);
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   /// Each slab starts at a multiple of this. It depends on the weight alone, and so do the bytes.
@@ -47,7 +46,7 @@ class WeightConverter {
   [[noreturn]] void refuse_values(std::string_view reason) const;
 
   const StoredWeight& weight_;
-  const CheckpointTensor& tensor_;
+  CheckpointTensor tensor_;
   const Sdk::Codec* reader_;
   const Sdk::Codec* writer_;
   std::map<std::string, std::uint64_t> offsets_;

@@ -122,7 +122,7 @@ EncodedWeights encode_weights(const EncodingPlan& plan, const std::vector<std::s
       encoded.parameters.push_back({converters.size(), suffix, offsets[suffix], bytes});
       end = offsets[suffix] + bytes;
     }
-    const CheckpointTensor& tensor = checkpoint.tensor_for(weight);
+    const CheckpointTensor tensor = checkpoint.tensor_for(weight);
     const WeightConverter& converter = converters.emplace_back(
         weight, tensor, readers.contains(tensor.dtype) ? readers[tensor.dtype] : nullptr,
         weight.encoding ? &codecs.get(weight.encoding->codec) : nullptr, std::move(offsets));
