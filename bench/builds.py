@@ -1,7 +1,6 @@
 """How long `synps` makes its user wait. There is no peer: each row has a target of its own."""
 
 import os
-import resource
 import shutil
 import subprocess
 import time
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench.environment import BUILD, ROOT, BenchmarkError, cpu_name, status
+from bench.environment import BUILD, ROOT, BenchmarkError, children_cpu_seconds, cpu_name, status
 from bench.report import Report, Row
 
 _FOLDER = BUILD / "bench" / "builds"
@@ -26,19 +25,14 @@ class _Run:
     status: str
 
 
-def _cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _synps(project: Path, *arguments: str) -> _Run:
-    start, cpu_start = time.monotonic(), _cpu_seconds()
+    start, cpu_start = time.monotonic(), children_cpu_seconds()
     result = subprocess.run(
         [BUILD / "bin" / "synps", *arguments], cwd=project, capture_output=True, text=True
     )
     if result.returncode != 0:
         raise BenchmarkError(f"`synps {arguments[0]}` failed in {project}:\n{result.stderr}")
-    return _Run(time.monotonic() - start, _cpu_seconds() - cpu_start, result.stderr)
+    return _Run(time.monotonic() - start, children_cpu_seconds() - cpu_start, result.stderr)
 
 
 def _example(name: str) -> Path:

@@ -1,6 +1,5 @@
 """Times a product under each codec that has no kernel: `.venv/bin/python -m bench.decoding`."""
 
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-BIN = Path(__file__).resolve().parents[1] / "build" / "bin"
+from bench.environment import BUILD, children_cpu_seconds
+
+BIN = BUILD / "bin"
 CODECS = ["f16", "bf16", "int8", "q4", "q4k", "q5k", "q6k"]
 OUTPUTS, INPUTS, ROWS = 1536, 1024, 17
 
@@ -47,20 +48,15 @@ def build(folder: Path) -> Path:
     return folder / "build" / "p.mln"
 
 
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def seconds(artifact: Path, codec: str, rows: int) -> float:
     command = [str(BIN / "mln"), "run", str(artifact), "--threads", "1"]
     command += ["--entry", f"{codec}.forward"]
     data = np.ones((rows, INPUTS), np.float32).tobytes()
     times = []
     for _ in range(3):
-        start = processor_seconds()
+        start = children_cpu_seconds()
         subprocess.run(command, input=data, stdout=subprocess.DEVNULL, check=True)
-        times.append(processor_seconds() - start)
+        times.append(children_cpu_seconds() - start)
     return min(times)
 
 

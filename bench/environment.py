@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import resource
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,11 @@ def proc_fields(path: str) -> dict[str, str]:
 
 def cpu_name() -> str:
     return proc_fields("/proc/cpuinfo").get("model name", platform.machine())
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def cpu_key() -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.dtypes import DTYPES, FLOATS, samples
 from support.project import Project, code_blocks
+from support.providers import HEAD
 
 
 @pytest.fixture(scope="module")
@@ -202,15 +203,7 @@ def test_an_empty_range_gives_its_start(artifact, call):
 
 @pytest.mark.full
 def test_the_example_of_the_manual(tmp_path, call):
-    manifest = """
-        [package]
-        name = "ranking"
-        version = "0.1.0"
-        [entrypoint]
-        package = "ranking"
-        [build.graph]
-        exports = ["ranking"]
-    """
+    manifest = HEAD + '[build.graph]\nexports = ["ranking"]\n'
     (source,) = code_blocks("operations.md", "cpp")
     artifact = Project(
         tmp_path / "app", {"synps.toml": manifest, "src/ranking.cpp": source}

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
 from support.graph_source import graph_project, graph_source
 from support.project import diagnostic_of
+from support.tensor_reference import conv2d, windows
 
 # The only extent that is ever declared dynamic.
 ROWS = 5
@@ -62,17 +62,6 @@ def attend(allowed):
     scores = q @ k.repeat(2, 0).swapaxes(1, 2) / math.sqrt(2)
     mixed = softmax(np.where(allowed, scores, -np.inf)) @ v.repeat(2, 0)
     return mixed.swapaxes(0, 1).reshape(ROWS, 8) @ W["causal.o_proj.weight"].T
-
-
-def windows(height, width, step, pads, fill=0.0):
-    padded = np.pad(image, [(0, 0), (0, 0), *pads], constant_values=fill)
-    return sliding_window_view(padded, (height, width), (2, 3))[:, :, ::step, ::step]
-
-
-def grouped_convolution():
-    parts = windows(1, 3, 2, [(0, 0), (1, 1)]).reshape(ROWS, 2, 2, 3, 4, 1, 3)
-    kernel = W["wide.weight"].reshape(2, 2, 2, 1, 3)
-    return np.einsum("ngchwyx,gocyx->ngohw", parts, kernel).reshape(ROWS, 4, 3, 4)
 
 
 erf = np.vectorize(math.erf)
@@ -163,12 +152,12 @@ MODULES = {
     "subtract(near(x), row, column)":
         x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2 - row - column,
     "pool(stack_a) + pool(x, n > 0)": stack_a.mean(-2) + x[n > 0].mean(0),
-    "largest(image)": windows(3, 3, 2, [(1, 1)] * 2, -np.inf).max((4, 5)),
-    "average(image)": windows(2, 2, 2, [(0, 0)] * 2).mean((4, 5)),
+    "largest(image)": windows(image, (3, 3), (2, 2), (1, 1, 1, 1), padding=-np.inf).max((4, 5)),
+    "average(image)": windows(image, (2, 2), (2, 2), (0, 0, 0, 0)).mean((4, 5)),
     "same(image)":
-        np.einsum("nchwyx,ocyx->nohw", windows(2, 2, 1, [(0, 1)] * 2), W["same.weight"])
+        conv2d(image, W["same.weight"], (1, 1), (0, 1, 0, 1), (1, 1), 1)
         + W["same.bias"][:, None, None],
-    "wide(image)": grouped_convolution(),
+    "wide(image)": conv2d(image, W["wide.weight"], (2, 2), (0, 0, 1, 1), (1, 1), 2),
     "causal(x)": attend(CAUSAL),
     "causal(x, n > 0)": attend(CAUSAL & (n > 0)),
     "list(x)": x @ W["list.0.weight"].T @ W["list.1.weight"].T,

@@ -8,14 +8,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from support.codecs import scheme
 from support.project import Project, code_blocks, mln, output_of
 
 WEIGHTS = '[weights]\npath = "model"\n'
 FILE = "model/model.safetensors"
-
-
-def policy(pattern, codec):
-    return f"[[policies.'{pattern}'.schemes]]\nformat = '{codec}'\n"
 
 
 @pytest.fixture
@@ -76,9 +73,9 @@ def test_shards_links_tied_names_and_empty_tensors_load(project, tensors, errors
 @pytest.mark.parametrize(
     ("policies", "up", "down"),
     [
-        (policy("net", "q8"), "q8", "q8"),
-        (policy("other", "quantizations:q8") + policy("net.down.weight", "f32"), "q8", "f32"),
-        (policy("net.up.weight", "f32") + policy("*.*", "q8"), "f32", "q8"),
+        (scheme("net", "q8"), "q8", "q8"),
+        (scheme("other", "quantizations:q8") + scheme("net.down.weight", "f32"), "q8", "f32"),
+        (scheme("net.up.weight", "f32") + scheme("*.*", "q8"), "f32", "q8"),
     ],
 )
 def test_policies_pick_the_codec_by_path(project, tensors, errors, policies, up, down):
@@ -88,7 +85,7 @@ def test_policies_pick_the_codec_by_path(project, tensors, errors, policies, up,
 
 
 def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
-    project.configure(["weighted"], WEIGHTS + policy("net", "q8"))
+    project.configure(["weighted"], WEIGHTS + scheme("net", "q8"))
     report = output_of(mln("inspect", project.build(), "--json")).decode()
     assert report.count('"matrix:q8-panels"') == 1
 
@@ -96,8 +93,8 @@ def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
 @pytest.mark.parametrize(
     ("policies", "words"),
     [
-        (policy("net.upp", "q8"), "the nearest paths are `net`, `net.down`, `net.up`"),
-        (policy("net", "q9"), "the codecs are: `f32` "),
+        (scheme("net.upp", "q8"), "the nearest paths are `net`, `net.down`, `net.up`"),
+        (scheme("net", "q9"), "the codecs are: `f32` "),
         ("[policies.net]\nbackend.device = 'cuda'", "the device `cuda`"),
         ("[policies.net]\nbackend.ordinal = 1", "only ordinal 0"),
         ("[policies.net.backend.flags]\niree-llvmcpu-target-cpu = 'host'", "picks the target"),
@@ -160,7 +157,7 @@ def test_absent_and_doubled_checkpoints_are_refused(project):
 def test_q8_refuses_what_it_cannot_store(project, tensors, value):
     tensors["matrix"][20, 39] = value
     project.write(FILE, save(tensors))
-    project.configure(["weighted"], WEIGHTS + policy("net", "q8"))
+    project.configure(["weighted"], WEIGHTS + scheme("net", "q8"))
     assert "`q8` cannot store the weight `matrix`" in project.refusal()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.project import ROOT, Project, code_blocks, diagnostic_of, mln, output_of, run
+from support.providers import HEAD
 
 SOURCES = Path(__file__).parent / "interop"
 PROVIDERS = {"c": "provider.c", "cpp": "provider.cpp", "raw": "raw.cpp"}
@@ -17,9 +18,7 @@ def facet(name, source):
 
 
 def manifest(*facets):
-    return '[package]\nname = "app"\nversion = "0.1.0"\n[entrypoint]\npackage = "app"\n' + "".join(
-        facets
-    )
+    return HEAD + "".join(facets)
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,27 @@ using enum Mln::DType;
 namespace F = Functional;
 """
 
+GAIN = """
+#include <mln/sdk/functional/elementwise.hpp>
+#include <mln/sdk/module.hpp>
+#include <syn/package.hpp>
+using namespace Mln::Sdk;
+struct Gain : Module {
+  Gain() { name = "net"; parameters.insert("g", Weight{{}, {4}}); }
+  std::vector<Tensor> graph(std::span<const Tensor> x) override {
+    return {operations.insert<Functional::Multiply>(x[0], parameters.at("g"))};
+  }
+  std::vector<std::vector<Tensor>> specializations() const override {
+    return {{Tensor({4}, Mln::DType::Float32)}};
+  }
+};
+"""
+
+
+def gain_graph(export):
+    """The whole source of a graph `net` that multiplies four floats by the weight `net.g`."""
+    return GAIN + f"PUBLISH({export}, Gain{{}});\n"
+
 
 def braces(values):
     return "{" + ", ".join(map(str, values)) + "}"

@@ -9,6 +9,7 @@ version = "0.1.0"
 [entrypoint]
 package = "app"
 """
+NATIVE = '[build.native]\ntoolchain = "c"\n'
 
 # Its entrypoint returns what the function `answer` does. It needs nothing of the SDK's library.
 PROVIDER = """

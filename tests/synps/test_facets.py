@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 from support.project import diagnostic_of, mln, output_of
-from support.providers import answer_of, c_project, returning
+from support.providers import NATIVE, answer_of, c_project, returning
 
-NATIVE = '[build.native]\ntoolchain = "c"\n'
 CALLS_INNER = {"src/answer.c": returning("inner()", before="const char* inner(void);")}
 
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from support.packages import Repository, locked, manifest, refusal
 from support.project import BUILD, Project, output_of
+from support.providers import script
 
 
 @pytest.fixture(autouse=True)
@@ -182,10 +183,8 @@ def test_edited_checkout_is_noticed(lib, cache):
 
 @pytest.mark.parametrize("step", ["init", "fetch", "rev-parse", "read-tree"])
 def test_killed_fetch_leaves_nothing_that_counts(lib, tmp_path, cache, step):
-    script = (
-        f'#!/bin/sh\n{shutil.which("git")} "$@"\ncase "$*" in *" {step} "*) kill -9 $PPID; esac\n'
-    )
-    Project(tmp_path / "bin").write("git", script).chmod(0o755)
+    body = f'{shutil.which("git")} "$@"\ncase "$*" in *" {step} "*) kill -9 $PPID; esac'
+    script(Project(tmp_path / "bin"), "git", body)
     app = app_of(lib)
     assert app.synps("install", env={"PATH": tmp_path / "bin"}).returncode == -signal.SIGKILL
     refusal(app.synps("install", "--offline"), 109)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from support.graph_source import gain_graph
 from support.project import BUILD, Project, diagnostic_of, mln, output_of
 
 X = np.array([1, -2, 0.5, 8], np.float32)
@@ -20,21 +21,7 @@ toolchain = "cpp"
 exports = ["gain"]
 """
     + MODEL,
-    "src/gain.cpp": """
-        #include <mln/sdk/functional.hpp>
-        #include <syn/package.hpp>
-        using namespace Mln::Sdk;
-        struct Gain : Module {
-          Gain() { name = "net"; parameters.insert("g", Weight{{}, {4}}); }
-          std::vector<Tensor> graph(std::span<const Tensor> x) override {
-            return {operations.insert<Functional::Multiply>(x[0], parameters.at("g"))};
-          }
-          std::vector<std::vector<Tensor>> specializations() const override {
-            return {{Tensor({4}, Mln::DType::Float32)}};
-          }
-        };
-        PUBLISH(gain, Gain{});
-        """,
+    "src/gain.cpp": gain_graph("gain"),
     "model/model.safetensors": save({"net.g": GAIN}),
     "model/notes.txt": "notes",
 }

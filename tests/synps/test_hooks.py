@@ -3,13 +3,9 @@
 import numpy as np
 import pytest
 from support.project import Project, code_blocks, diagnostic_of, mln, output_of
+from support.providers import HEAD
 
-MANIFEST = """
-[package]
-name = "app"
-version = "0.1.0"
-[entrypoint]
-package = "app"
+TABLES = """
 [dependencies]
 lib = { path = "library" }
 [build.orchestration]
@@ -87,7 +83,7 @@ def hook(function, path, package=None):
 
 
 def output(project, hooks, data, *arguments):
-    project.write("synps.toml", MANIFEST + hooks)
+    project.write("synps.toml", HEAD + TABLES + hooks)
     return list(output_of(mln("run", project.build(), *arguments, stdin=bytes(data))))
 
 
@@ -129,7 +125,7 @@ def test_the_example_of_the_docs(project):
     ],
 )
 def test_a_bad_hook_has_its_code_and_line(project, hooks, code, words):
-    project.write("synps.toml", MANIFEST + hooks)
+    project.write("synps.toml", HEAD + TABLES + hooks)
     refusal = diagnostic_of(project.synps("build"))
     assert f"error[E{code}]: " in refusal
     assert " --> synps.toml:" in refusal

@@ -5,8 +5,9 @@ import shutil
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from support.graph_source import gain_graph
 from support.project import output_of
-from support.providers import HEAD, c_project
+from support.providers import HEAD, NATIVE, c_project
 
 GRAPH = """
 [build.graph]
@@ -39,22 +40,7 @@ favor = "min-memory"
 )
 FILES = {
     "broken.c": "#error only a build compiles this",
-    "net.cpp": """
-        #include <mln/sdk/functional/elementwise.hpp>
-        #include <mln/sdk/module.hpp>
-        #include <syn/package.hpp>
-        using namespace Mln::Sdk;
-        struct Net : Module {
-          Net() { name = "net"; parameters.insert("g", Weight{{}, {4}}); }
-          std::vector<Tensor> graph(std::span<const Tensor> x) override {
-            return {operations.insert<Functional::Multiply>(x[0], parameters.at("g"))};
-          }
-          std::vector<std::vector<Tensor>> specializations() const override {
-            return {{Tensor({4}, Mln::DType::Float32)}};
-          }
-        };
-        PUBLISH(net, Net{});
-        """,
+    "net.cpp": gain_graph("net"),
     "model/model.safetensors": save({"net.g": np.ones(4, np.float32)}),
     "model/notes.txt": "",
     "assets/words.txt": "",
@@ -147,5 +133,5 @@ def test_triple_moves_graphs_to_another_machine_and_a_build_reuses_the_work(app)
 
 
 def test_project_with_no_graph(tmp_path):
-    plan = plan_of(c_project(tmp_path, '[build.native]\ntoolchain = "c"\n'))
+    plan = plan_of(c_project(tmp_path, NATIVE))
     assert (plan["graphs"], plan["assets"], plan["weights"]) == ([], [], [])

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from support.graph_source import gain_graph
 from support.project import BUILD, mln, output_of, run
 from support.providers import c_project, returning
 
@@ -29,22 +30,7 @@ source = "model"
 FILES = {
     "src/answer.c": returning("TEXT", before="#include <text.h>"),
     "extra.c": returning("TEXT", before='#include <text.h>\n__attribute__((export_name("text")))'),
-    "gain.cpp": """
-        #include <mln/sdk/module.hpp>
-        #include <mln/sdk/functional/elementwise.hpp>
-        #include <syn/package.hpp>
-        using namespace Mln::Sdk;
-        struct Gain : Module {
-          Gain() { name = "net"; parameters.insert("g", Weight{{}, {4}}); }
-          std::vector<Tensor> graph(std::span<const Tensor> x) override {
-            return {operations.insert<Functional::Multiply>(x[0], parameters.at("g"))};
-          }
-          std::vector<std::vector<Tensor>> specializations() const override {
-            return {{Tensor({4}, Mln::DType::Float32)}};
-          }
-        };
-        PUBLISH(gain, Gain{});
-        """,
+    "gain.cpp": gain_graph("gain"),
 }
 
 

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from support.packages import Hub, Repository, locked, manifest, refusal
-from support.project import BUILD, ROOT, Project, output_of
+from support.project import BUILD, Project, code_blocks, output_of
 
 
 @pytest.fixture
@@ -150,8 +150,8 @@ def test_each_manifest_of_a_folder_has_its_own_lock(app):
 
 
 def test_lock_of_the_docs_is_one_that_synps_reads(app):
-    page = (ROOT / "docs/packages.md").read_text()
-    app.write("synps.lock", re.search(r"```toml\n(# Written by.*?)```", page, re.DOTALL)[1])
+    (lock,) = (text for text in code_blocks("packages.md", "toml") if "# Written by" in text)
+    app.write("synps.lock", lock)
     assert "`app` has changed" in refusal(app.synps("install", "--locked"), 503)
 
 

@@ -2,14 +2,8 @@
 
 import pytest
 from support.project import ROOT, Project, diagnostic_of
+from support.providers import HEAD
 
-HEAD = """\
-[package]
-name = "app"
-version = "0.1.0"
-[entrypoint]
-package = "app"
-"""
 LIBRARY = """\
 [package]
 name = "library"

@@ -7,9 +7,7 @@ import numpy as np
 import pytest
 from support.graph_source import PRELUDE, graph_source
 from support.project import Project, diagnostic_of, mln, output_of
-from support.providers import HEAD, answer_of, c_project, returning, script
-
-NATIVE = '[build.native]\ntoolchain = "c"\n'
+from support.providers import HEAD, NATIVE, answer_of, c_project, returning, script
 
 
 def test_new_header_beside_the_source_hides_one_of_the_include_folder(tmp_path):

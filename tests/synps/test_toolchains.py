@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 from support.project import diagnostic_of, output_of, run
-from support.providers import answer_of, c_project, returning, script
+from support.providers import NATIVE, answer_of, c_project, returning, script
 
 HERE = platform.machine()
 ELSEWHERE = "aarch64" if HERE == "x86_64" else "x86_64"
-NATIVE = '[build.native]\ntoolchain = "c"\n'
 WASM = '[build.orchestration.extra]\ntoolchain = "c"\nsources = ["src/answer.c"]\n'
 LETTERS = "".join(f'#ifndef {letter}\n#define {letter} ""\n#endif\n' for letter in "ABC")
 SPELLS = {"src/answer.c": returning('"<" A B C ">"', before=LETTERS)}
@@ -150,27 +149,25 @@ def test_mln_root_names_another_sdk(tmp_path):
     assert answer_of(project, env={"MLN_ROOT": other}) == "mine"
 
 
-def test_compiler_library_of_another_abi_is_refused(tmp_path):
+def refusal_of_compiler(folder, library, body):
+    """Builds a graph with a Compiler library whose version function has this body."""
     files = {
-        "compiler.c": "unsigned mln_compiler_abi_version(void) { return 999; }",
+        "compiler.c": f"unsigned mln_compiler_abi_version(void) {{ {body} }}",
         "graph.c": "int nothing;",
     }
     tables = '[build.graph]\ntoolchain = "c"\nsources = ["graph.c"]\nexports = ["net"]\n'
-    project = c_project(tmp_path, tables, files)
-    output_of(run("clang-19", "-shared", "compiler.c", "-o", "old.so", cwd=tmp_path))
-    report = diagnostic_of(project.synps("build", env={"MLN_COMPILER_API": "old.so"}))
+    project = c_project(folder, tables, files)
+    output_of(run("clang-19", "-shared", "compiler.c", "-o", library, cwd=folder))
+    return diagnostic_of(project.synps("build", env={"MLN_COMPILER_API": library}))
+
+
+def test_compiler_library_of_another_abi_is_refused(tmp_path):
+    report = refusal_of_compiler(tmp_path, "old.so", "return 999;")
     assert f"error[E303]: `{tmp_path}/old.so` has ABI version 999" in report
 
 
 def test_compiler_library_that_crashes_is_a_diagnostic(tmp_path):
-    files = {
-        "compiler.c": "unsigned mln_compiler_abi_version(void) { __builtin_trap(); }",
-        "graph.c": "int nothing;",
-    }
-    tables = '[build.graph]\ntoolchain = "c"\nsources = ["graph.c"]\nexports = ["net"]\n'
-    project = c_project(tmp_path, tables, files)
-    output_of(run("clang-19", "-shared", "compiler.c", "-o", "bad.so", cwd=tmp_path))
-    report = diagnostic_of(project.synps("build", env={"MLN_COMPILER_API": "bad.so"}))
+    report = refusal_of_compiler(tmp_path, "bad.so", "__builtin_trap();")
     assert "error[E304]: the process that builds the graphs was killed by signal" in report
 
 
