@@ -5,6 +5,7 @@
 
 #include <array>
 #include <fstream>
+#include <latch>
 #include <thread>
 
 #include "runtime/app_fixture.hpp"
@@ -218,6 +219,8 @@ TEST_F(App, AReplacedFileLeavesRunningSessionsAlone) {
 }
 
 TEST_F(App, SessionsRunAtOnce) {
+  // ThreadSanitizer does not see Wasmtime unmap a memory, and would take its reuse for a race.
+  std::latch all_have_run(4);
   std::vector<std::jthread> threads;
   threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
@@ -229,6 +232,7 @@ TEST_F(App, SessionsRunAtOnce) {
         Testing::ask(own, "wasm.tickets");
       }
       EXPECT_THAT(value_of<Floats>(own.state("total", 16).data()), ElementsAre(50, 100, 150, 200));
+      all_have_run.arrive_and_wait();
     });
   }
   threads.clear();
