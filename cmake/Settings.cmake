@@ -19,6 +19,11 @@ set(PLEX_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/synps)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
+option(SYN_ENABLE_VULKAN "Compile graphs for Vulkan" OFF)
+option(SYN_ENABLE_CUDA "Compile graphs for CUDA" OFF)
+option(MLN_ENABLE_VULKAN "Build the Vulkan driver and its kernels" OFF)
+option(MLN_ENABLE_CUDA "Build the CUDA driver and its kernels" OFF)
+
 set(PLEX_SANITIZE "" CACHE STRING "Sanitizers to build with, as given to -fsanitize=")
 if(PLEX_SANITIZE)
   add_compile_options(-fsanitize=${PLEX_SANITIZE} -fno-sanitize-recover=all -O1 -gline-tables-only)

@@ -131,7 +131,7 @@ class Queue {
 enum class MemoryKind {
   Device,       ///< Fastest for the device; the host may be unable to map it.
   Zeroed,       ///< Likewise, and all zero. For state and arenas, which live long.
-  HostVisible,  ///< Both sides can use it in place.
+  HostVisible,  ///< Both sides can use it in place, and so can the CPU device.
 };
 
 class Device {

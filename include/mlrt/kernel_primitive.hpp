@@ -44,10 +44,14 @@ struct KernelTile {
 /// Returns 0, or non-zero to fail the invocation. Must not throw.
 using KernelFunction = int (*)(void* arguments, void* context, void* reserved);
 
+struct GpuPrimitive;
+
 struct KernelPrimitive {
   std::string_view name;
   KernelFunction function;
   void* user_data = nullptr;
+  /// The same for a GPU, if there is one: see `gpu_primitive.hpp`.
+  const GpuPrimitive* gpu = nullptr;
 };
 
 }  // namespace M

@@ -52,6 +52,8 @@ struct CallLog {
       Allocate,        ///< A temporary or a result, in the queue's order.
       AllocateAtOnce,  ///< Outside the queue.
       Release,
+      Upload,    ///< Of a tensor from the host, or from another device.
+      Download,  ///< Of a tensor to the host.
     };
 
     Kind kind;

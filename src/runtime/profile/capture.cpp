@@ -79,7 +79,11 @@ class CallEvents {
         queued(QueueOperation::Barrier);
         break;
       case Operation::Kind::Read:
+      case Operation::Kind::Upload:
         queued(QueueOperation::Read);
+        break;
+      case Operation::Kind::Download:
+        queued(QueueOperation::Write);
         break;
       case Operation::Kind::Allocate:
         allocate(operation, id, true);

@@ -120,7 +120,14 @@ struct DispatchEvent {
   std::int64_t end_tick = 0;
 };
 
-enum class QueueOperation : U32 { Barrier = 1, Execute = 3, Read = 7, Alloca = 9, Dealloca = 10 };
+enum class QueueOperation : U32 {
+  Barrier = 1,
+  Execute = 3,
+  Read = 7,   // Into a buffer of the device.
+  Write = 8,  // Out of one.
+  Alloca = 9,
+  Dealloca = 10,
+};
 
 struct QueueEvent {
   static constexpr std::string_view kContent = "queue-events";
