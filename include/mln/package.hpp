@@ -30,7 +30,7 @@ class Payload {
   Payload() = default;
 
   /// Maps the file at `path`, without reading it. Throws Diagnostic E606 if it is unreadable.
-  [[nodiscard]] static Payload file(const std::string& path);
+  [[nodiscard]] static Payload file(const std::string& path, bool stays_open = false);
   [[nodiscard]] static Payload copy(std::span<const std::uint8_t> bytes);
   [[nodiscard]] static Payload copy(std::string_view text);
 
@@ -42,10 +42,15 @@ class Payload {
   [[nodiscard]] Payload slice(std::size_t offset, std::size_t size) const;
   /// Lets the pages of a mapped file leave this process's memory. They return when next read.
   void evict() const;
+  /// Of a file that stays open, or else negative; and where the bytes start in it.
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
 
  private:
   std::shared_ptr<const void> owner_;
   std::span<const std::uint8_t> bytes_;
+  std::uint64_t offset_ = 0;
+  int descriptor_ = -1;
   bool mapped_ = false;
 };
 
@@ -70,7 +75,7 @@ struct Parameter {
   std::string storage;
   std::uint64_t offset = 0;  ///< A multiple of 64.
   std::uint64_t bytes = 0;
-  bool is_volatile = false;  ///< Its pages leave the process's memory after each call.
+  bool is_volatile = false;  ///< Its pages leave the process's memory after use.
 };
 
 /// A graph as IREE compiled it for one device.

@@ -108,7 +108,8 @@ Contents read_contents(std::vector<StoredSection>& sections) {
 }  // namespace
 
 File File::open(const std::string& path) {
-  const Payload whole = Payload::file(path);
+  // A GPU reads its weights later, when `path` may lead to another file.
+  const Payload whole = Payload::file(path, /*stays_open=*/true);
   try {
     const Header header = read_header(whole.bytes());
     const std::vector<SectionEntry> table = read_table(header, whole.bytes());

@@ -18,11 +18,12 @@ std::string host_platform() {
   return "linux-" + std::string(host_architecture());
 }
 
-Payload Payload::file(const std::string& path) {
-  const auto mapping = std::make_shared<const MappedFile>(path);
+Payload Payload::file(const std::string& path, bool stays_open) {
+  const auto mapping = std::make_shared<const MappedFile>(path, stays_open);
   Payload payload;
   payload.owner_ = mapping;
   payload.bytes_ = mapping->bytes();
+  payload.descriptor_ = mapping->descriptor();
   payload.mapped_ = true;
   return payload;
 }
@@ -43,6 +44,7 @@ Payload Payload::slice(std::size_t offset, std::size_t size) const {
   if (!in_bounds(offset, size, bytes_.size())) raise(kOutside, size, offset, bytes_.size());
   Payload part = *this;
   part.bytes_ = bytes_.subspan(offset, size);
+  part.offset_ += offset;
   return part;
 }
 

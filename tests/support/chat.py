@@ -103,6 +103,7 @@ class ChatSession:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        self.process_id = self._host.pid
         self._graph = graph.encode()
         self._cache_bytes, self.context, *_ = struct.unpack("<QIIQ", self.asset("sizes"))
 

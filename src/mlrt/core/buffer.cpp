@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <mln/error.hpp>
+#include <mlrt/mapping.hpp>
 
 #include "base/checked.hpp"
 
@@ -74,6 +75,13 @@ Buffer Buffer::wrap_read_only(std::span<const std::uint8_t> bytes,
                               std::shared_ptr<const void> owner) {
   Buffer buffer = wrap({const_cast<std::uint8_t*>(bytes.data()), bytes.size()}, std::move(owner));
   buffer.read_only_ = true;
+  return buffer;
+}
+
+Buffer Buffer::mapped(Mapping mapping) {
+  const auto owner = std::make_shared<const Mapping>(std::move(mapping));
+  Buffer buffer = wrap_read_only(owner->bytes, owner);
+  buffer.is_mapped_ = true;
   return buffer;
 }
 

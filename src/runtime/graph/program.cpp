@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <unordered_map>
 #include <utility>
 
 #include <mln/error.hpp>
@@ -12,6 +11,7 @@
 #include "base/suggestion.hpp"
 #include "base/toml/value.hpp"
 #include "runtime/buffer_data.hpp"
+#include "runtime/graph/weights.hpp"
 #include "runtime/names.hpp"
 
 namespace Mln {
@@ -116,15 +116,10 @@ std::vector<Placement> place_graph(const Package::Graph& graph,
 M::Program load_program(const Package::Graph& graph, const Package::GraphModule& module,
                         std::shared_ptr<M::Device> device,
                         std::vector<M::KernelPrimitive> kernels) {
-  const M::Buffer weights = read_only_storage(graph.weights);
-  std::unordered_map<std::string_view, M::Buffer> parameters;
-  for (const Package::Parameter& parameter : graph.parameters) {
-    parameters.emplace(parameter.name, weights.slice(parameter.offset, parameter.bytes));
-  }
   M::ProgramOptions options;
   options.kernels = std::move(kernels);
-  options.parameters = [&graph, parameters = std::move(parameters)](std::string_view scope,
-                                                                    std::string_view key) {
+  options.parameters = [&graph, parameters = parameter_buffers(graph)](std::string_view scope,
+                                                                       std::string_view key) {
     const auto found = parameters.find(key);
     return scope == graph.name && found != parameters.end() ? std::optional(found->second)
                                                             : std::nullopt;

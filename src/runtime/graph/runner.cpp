@@ -7,6 +7,7 @@
 
 #include "runtime/buffer_data.hpp"
 #include "runtime/graph/specialization.hpp"
+#include "runtime/graph/weights.hpp"
 
 namespace Mln {
 namespace {
@@ -78,26 +79,6 @@ std::vector<Buffer> own_results(const Package::Graph& graph, const Package::Sign
   return results;
 }
 
-/// Neighbours are joined, since each range costs a system call after every call of the graph.
-std::vector<Package::Payload> volatile_runs(const Package::Graph& graph) {
-  std::vector<Package::Payload> runs;
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-  bool in_run = false;
-  for (const Package::Parameter& parameter : graph.parameters) {
-    const bool continues = in_run && parameter.offset >= end;
-    in_run = parameter.is_volatile;
-    if (!in_run) continue;
-    if (!continues) {
-      runs.emplace_back();
-      start = parameter.offset;
-    }
-    end = parameter.offset + parameter.bytes;
-    runs.back() = graph.weights.slice(start, end - start);
-  }
-  return runs;
-}
-
 }  // namespace
 
 GraphRunner::GraphRunner(const Package::Graph& graph, const M::Program& program,
@@ -135,6 +116,7 @@ std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& c
       *graph_, signature, inputs,
       recorder == nullptr ? context_.invoke(function, arguments, &cancellation)
                           : probe_.invoke(*recorder, context_, function, arguments, cancellation));
+  // The device has let go of what it read, but the host may have read some too.
   for (const Package::Payload& weights : volatile_weights_) weights.evict();
   return results;
 }

@@ -28,6 +28,14 @@ std::span<std::uint8_t> select(std::span<std::uint8_t> bytes, const BufferRange&
   return bytes.subspan(range.offset, length);
 }
 
+void note_if_streamed(std::vector<StreamedOperand>& streamed, std::uint32_t command,
+                      const Buffer& buffer, std::span<const std::uint8_t> bytes) {
+  const Mapping* mapping = buffer.mapping();
+  if (mapping != nullptr && mapping->is_streamed) [[unlikely]] {
+    streamed.push_back({command, mapping, bytes});
+  }
+}
+
 /// One tile's part of a transfer. The target is the last binding.
 struct TransferPart {
   TransferPart(const Abi::DispatchState& state, std::uint32_t tile)
@@ -83,6 +91,7 @@ void CpuCommandBuffer::reset() {
   bindings_.clear();
   binding_lengths_.clear();
   slot_uses_.clear();
+  streamed_recorded_.clear();
   open_phase_ = {};
   is_finished_ = false;
 }
@@ -160,6 +169,7 @@ void CpuCommandBuffer::finish() {
 
 std::span<const Phase> CpuCommandBuffer::prepare(std::span<const BufferRange> table) {
   if (!is_finished_) refuse("a command buffer was submitted before it was finished");
+  streamed_ = streamed_recorded_;
   for (const SlotUse& use : slot_uses_) {
     if (use.range.slot >= table.size() || table[use.range.slot].buffer == nullptr) {
       refuse(Mln::message("no buffer was given for slot {}", use.range.slot));
@@ -167,7 +177,9 @@ std::span<const Phase> CpuCommandBuffer::prepare(std::span<const BufferRange> ta
     const auto bytes = select(resolve(table[use.range.slot], use.access), use.range);
     bindings_[use.binding] = bytes.data();
     binding_lengths_[use.binding] = bytes.size();
+    note_if_streamed(streamed_, use.command, *table[use.range.slot].buffer, bytes);
   }
+  std::ranges::sort(streamed_, {}, &StreamedOperand::command);
   return phases_;
 }
 
@@ -182,8 +194,9 @@ void CpuCommandBuffer::add_binding(const BufferRange& range, Access access) {
   std::span<std::uint8_t> bytes;
   if (range.buffer != nullptr) {
     bytes = resolve(range, access);
+    note_if_streamed(streamed_recorded_, open_phase_.end_command, *range.buffer, bytes);
   } else {
-    slot_uses_.push_back({bindings_.size(), range, access});
+    slot_uses_.push_back({bindings_.size(), range, access, open_phase_.end_command});
   }
   bindings_.push_back(bytes.data());
   binding_lengths_.push_back(

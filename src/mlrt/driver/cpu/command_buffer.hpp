@@ -6,6 +6,7 @@
 
 #include "mlrt/driver/cpu/executable.hpp"
 #include "mlrt/driver/cpu/library_abi.hpp"
+#include "mlrt/driver/cpu/streaming.hpp"
 
 namespace M::Cpu {
 
@@ -49,6 +50,9 @@ class CpuCommandBuffer final : public CommandBuffer {
     return {commands_.data() + phase.first_command, commands_.data() + phase.end_command};
   }
 
+  /// As of `prepare`, in the order of their commands.
+  [[nodiscard]] std::span<const StreamedOperand> streamed() const { return streamed_; }
+
  private:
   enum class Access { Unknown, Write };
 
@@ -56,6 +60,7 @@ class CpuCommandBuffer final : public CommandBuffer {
     std::size_t binding;
     BufferRange range;
     Access access;
+    std::uint32_t command;
   };
 
   /// Adds a command over the last `constants` constants and the last `bindings` bindings.
@@ -73,6 +78,9 @@ class CpuCommandBuffer final : public CommandBuffer {
   std::vector<std::uint8_t*> bindings_;
   std::vector<std::size_t> binding_lengths_;
   std::vector<SlotUse> slot_uses_;
+  /// Those that were recorded as Buffers, and those together with the slots' of one submission.
+  std::vector<StreamedOperand> streamed_recorded_;
+  std::vector<StreamedOperand> streamed_;
   Phase open_phase_{};
   bool is_finished_ = false;
 };

@@ -22,8 +22,13 @@ class CpuQueue final : public Queue {
  private:
   void run(CpuCommandBuffer& commands, const Submission& submission);
   /// Runs `command` alone, so that the time is all its own.
-  void run_timed(Command command, const Submission& submission);
-  void run_phase(std::span<const Command> commands, std::uint32_t tiles,
+  void run_timed(Command command, std::size_t parts, const StreamWindow& window,
+                 const Submission& submission);
+  /// Runs the tiles in so many `parts`, and empties `window` between them.
+  void run_in_parts(std::span<const Command> commands, std::size_t parts,
+                    const StreamWindow& window, const Cancellation* cancellation);
+  /// Runs `tiles` tiles of one phase, from `first` on.
+  void run_tiles(std::span<const Command> commands, std::uint32_t first, std::uint32_t tiles,
                  const Cancellation* cancellation);
 
   ThreadPool& pool_;
