@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,20 @@ def oracle_python():
     if not python.exists():
         pytest.skip("needs Transformers, which `./dev test --full` installs")
     return python
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validation_log(tmp_path_factory):
+    from support.vulkan import ValidationLog  # Only after `register_assert_rewrite`.
+
+    log = ValidationLog(tmp_path_factory.mktemp("vulkan"))
+    os.environ.update(log.environment)
+    return log
+
+
+@pytest.fixture(autouse=True)
+def _no_validation_message(validation_log):
+    """Also fails the first test that uses a wider fixture which caused one."""
+    yield
+    if messages := validation_log.take():
+        pytest.fail(f"Vulkan's validation layer reported:\n{messages}", pytrace=False)

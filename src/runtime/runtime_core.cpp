@@ -26,14 +26,12 @@ RuntimeCore::RuntimeCore(const Runtime::Options& options)
 }
 
 void RuntimeCore::check_backend(std::string_view backend) const {
-  const std::vector<M::DeviceInfo> devices = drivers().devices();
-  if (backend.empty() || backend == "local" ||
-      std::ranges::count(devices, backend, &M::DeviceInfo::driver) != 0 ||
+  const std::vector<std::string> names = drivers().names();
+  if (backend.empty() || backend == "local" || std::ranges::count(names, backend) != 0 ||
       std::ranges::count(configuration_.backends, backend, &BackendSettings::name) != 0) {
     return;
   }
-  raise(diagnostic(kUnknownBackend, backend)
-            .with_help("it has: `local`, " + list_names(devices, &M::DeviceInfo::driver)));
+  raise(diagnostic(kUnknownBackend, backend).with_help("it has: `local`, " + list_names(names)));
 }
 
 void RuntimeCore::check_threads(std::string_view backend) const {

@@ -31,9 +31,11 @@ T scalar(const M::Buffer& bytes) {
   return value;
 }
 
-M::Argument read_argument(const std::string& type, const std::string& shape,
+M::Argument read_argument(M::Device& device, const std::string& type, const std::string& shape,
                           const std::string& path) {
-  const M::Buffer bytes = M::Buffer::copy_of(map_file(path).bytes());
+  const M::Buffer file = map_file(path);
+  const M::Buffer bytes = device.allocate(file.size(), M::MemoryKind::Device);
+  bytes.write(0, file.bytes());
   if (shape == "scalar") {
     if (type == "f32") return scalar<float>(bytes);
     if (type == "i64") return scalar<std::int64_t>(bytes);
@@ -52,17 +54,18 @@ void run(const std::vector<std::string>& words) {
   };
   // More threads than most machines that run the tests have cores, so that tiles get stolen.
   const M::DeviceOptions options{.threads = words[0] == "local-task" ? 3U : 0U};
-  const M::Program program(map_file(words[1]), M::DriverRegistry().open(words[0], options),
-                           {parameters});
+  const auto device = M::DriverRegistry().open(words[0], options);
+  const M::Program program(map_file(words[1]), device, {parameters});
 
   std::vector<M::Argument> arguments;
   for (std::size_t at = 4; at < words.size(); at += 3) {
-    arguments.push_back(read_argument(words[at], words.at(at + 1), words.at(at + 2)));
+    arguments.push_back(read_argument(*device, words[at], words.at(at + 1), words.at(at + 2)));
   }
   std::size_t index = 0;
   for (const M::Tensor& result :
        M::ExecutionContext(program).invoke(program.function(words[2]), arguments)) {
-    const auto bytes = result.buffer().bytes();
+    std::vector<std::uint8_t> bytes(result.buffer().size());
+    result.buffer().read(0, bytes);
     std::ofstream(Mln::message("{}/result{}", folder, index++), std::ios::binary)
         .write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
     std::cout << Mln::message("{} {}\n", result.dtype(), result.shape());

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
+from support import vulkan
 from support.project import BUILD, diagnostic_of, output_of, run
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -63,7 +64,7 @@ class Module:
             results.append(values.reshape(json.loads(shape)))
         return results
 
-    def theirs(self, function, arguments, count):
+    def theirs(self, function, arguments, count, device):
         flags = [f"--parameters=model={self.folder / 'model.safetensors'}"]
         for index, argument in enumerate(arguments):
             if isinstance(argument, np.ndarray):
@@ -73,13 +74,14 @@ class Module:
                 flags.append(f"--input={argument.item()}")
         outputs = [self.folder / f"output{index}.npy" for index in range(count)]
         flags += [f"--output=@{path}" for path in outputs]
-        flags += ["--device=local-sync", f"--module={self.path}", f"--function={function}"]
-        output_of(run(IREE / "_runtime_libs" / "iree-run-module", *flags))
+        flags += [f"--device={device}", f"--module={self.path}", f"--function={function}"]
+        runner = IREE / "_runtime_libs" / "iree-run-module"
+        output_of(run(runner, *flags, env=vulkan.UNVALIDATED))
         return [np.load(path) for path in outputs]
 
     def assert_same(self, function, arguments, devices=("local-sync",)):
         ours = [self.ours(function, arguments, device) for device in devices]
-        expected = bits(self.theirs(function, arguments, len(ours[0])))
+        expected = bits(self.theirs(function, arguments, len(ours[0]), devices[0]))
         assert expected
         for results in ours:
             assert bits(results) == expected
@@ -95,6 +97,7 @@ CPU = [
     "--iree-llvmcpu-target-cpu=generic",
     "--iree-opt-const-expr-hoisting=false",
 ]
+VULKAN = [f"--iree-hal-target-device={vulkan.TARGET}", "--iree-opt-const-expr-hoisting=false"]
 VM = ["--compile-mode=vm"]
 
 
@@ -102,6 +105,12 @@ VM = ["--compile-mode=vm"]
 def tensors(tmp_path_factory):
     source = (PROGRAMS / "tensors.mlir").read_text()
     return Module(tmp_path_factory.mktemp("tensors"), source, *CPU)
+
+
+@pytest.fixture(scope="module")
+def vulkan_tensors(tmp_path_factory):
+    source = (PROGRAMS / "tensors.mlir").read_text()
+    return Module(tmp_path_factory.mktemp("vulkan_tensors"), source, *VULKAN)
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +140,11 @@ TENSOR_CALLS = [
 @pytest.mark.parametrize(("function", "arguments"), TENSOR_CALLS, ids=[c[0] for c in TENSOR_CALLS])
 def test_tensor_programs(tensors, function, arguments):
     tensors.assert_same(function, arguments, devices=("local-sync", "local-task"))
+
+
+@pytest.mark.parametrize(("function", "arguments"), TENSOR_CALLS, ids=[c[0] for c in TENSOR_CALLS])
+def test_tensor_programs_on_vulkan(vulkan_tensors, function, arguments):
+    vulkan_tensors.assert_same(function, arguments, devices=("vulkan",))
 
 
 @pytest.mark.parametrize("function", ["globals", "lists", "buffers", "choices", "calls"])

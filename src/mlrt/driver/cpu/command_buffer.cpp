@@ -1,12 +1,11 @@
 #include "mlrt/driver/cpu/command_buffer.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <limits>
 
 #include "base/checked.hpp"
-#include "mlrt/driver/errors.hpp"
+#include "mlrt/driver/command_checks.hpp"
 
 namespace M::Cpu {
 namespace {
@@ -14,18 +13,8 @@ namespace {
 /// Some microseconds of copying: less is not worth another thread.
 constexpr std::size_t kTransferTileBytes = std::size_t{128} << 10;
 
-[[noreturn]] void refuse(std::string_view cause) {
-  Mln::raise(DriverErrors::kBadCommand, cause);
-}
-
 std::span<std::uint8_t> select(std::span<std::uint8_t> bytes, const BufferRange& range) {
-  const auto length =
-      range.length == BufferRange::kRest ? bytes.size() - range.offset : range.length;
-  if (!Mln::in_bounds(range.offset, length, bytes.size())) {
-    refuse(Mln::message("{} bytes at offset {} are outside a buffer of {} bytes", length,
-                        range.offset, bytes.size()));
-  }
-  return bytes.subspan(range.offset, length);
+  return bytes.subspan(range.offset, length_within(range, bytes.size()));
 }
 
 void note_if_streamed(std::vector<StreamedOperand>& streamed, std::uint32_t command,
@@ -99,14 +88,10 @@ void CpuCommandBuffer::reset() {
 void CpuCommandBuffer::dispatch(const Dispatch& dispatch) {
   const auto& executable = static_cast<const CpuExecutable&>(*dispatch.executable);
   const Abi::Library& library = executable.library();
-  if (dispatch.function >= library.function_count) refuse("there is no such device function");
+  check_function(dispatch, library.function_count);
   const Abi::FunctionAttributes& takes = library.attributes[dispatch.function];
-  if (dispatch.constants.size() != takes.constant_count ||
-      dispatch.bindings.size() != takes.binding_count) {
-    refuse(Mln::message("`{}` takes {} constants and {} buffers",
-                        library.function_names[dispatch.function], takes.constant_count,
-                        takes.binding_count));
-  }
+  check_operands(dispatch, library.function_names[dispatch.function], takes.constant_count,
+                 takes.binding_count);
   const auto [x, y, z] = dispatch.workgroups;
   if (x == 0 || y == 0 || z == 0) return;
   for (const BufferRange& range : dispatch.bindings) add_binding(range, Access::Unknown);
@@ -120,12 +105,7 @@ void CpuCommandBuffer::dispatch(const Dispatch& dispatch) {
 
 void CpuCommandBuffer::fill(const BufferRange& target, std::uint64_t pattern,
                             std::size_t pattern_size) {
-  if (!std::has_single_bit(pattern_size) || pattern_size > sizeof pattern) {
-    refuse(Mln::message("a fill pattern cannot have {} bytes", pattern_size));
-  }
-  for (std::size_t bits = 8 * pattern_size; bits < 64; bits *= 2) {
-    pattern = (pattern & ((std::uint64_t{1} << bits) - 1)) | (pattern << bits);
-  }
+  pattern = repeat_pattern(pattern, pattern_size);
   add_binding(target, Access::Write);
   constants_.push_back(static_cast<std::uint32_t>(pattern));
   constants_.push_back(static_cast<std::uint32_t>(pattern >> 32));
@@ -139,11 +119,9 @@ void CpuCommandBuffer::copy(const BufferRange& source, const BufferRange& target
 }
 
 void CpuCommandBuffer::update(std::span<const std::uint8_t> source, const BufferRange& target) {
-  if (target.length != source.size() && target.length != BufferRange::kRest) {
-    refuse("an update's source and target differ in length");
-  }
+  const BufferRange updated = updated_range(source, target);
   if (source.empty()) return;
-  add_binding({target.buffer, target.offset, source.size(), target.slot}, Access::Write);
+  add_binding(updated, Access::Write);
   const std::size_t words = Mln::ceil_div(source.size(), sizeof(std::uint32_t));
   constants_.resize(constants_.size() + words);
   std::memcpy(&constants_[constants_.size() - words], source.data(), source.size());
@@ -168,13 +146,10 @@ void CpuCommandBuffer::finish() {
 }
 
 std::span<const Phase> CpuCommandBuffer::prepare(std::span<const BufferRange> table) {
-  if (!is_finished_) refuse("a command buffer was submitted before it was finished");
+  check_finished(is_finished_);
   streamed_ = streamed_recorded_;
   for (const SlotUse& use : slot_uses_) {
-    if (use.range.slot >= table.size() || table[use.range.slot].buffer == nullptr) {
-      refuse(Mln::message("no buffer was given for slot {}", use.range.slot));
-    }
-    const auto bytes = select(resolve(table[use.range.slot], use.access), use.range);
+    const auto bytes = select(resolve(slot_entry(table, use.range.slot), use.access), use.range);
     bindings_[use.binding] = bytes.data();
     binding_lengths_[use.binding] = bytes.size();
     note_if_streamed(streamed_, use.command, *table[use.range.slot].buffer, bytes);
@@ -215,7 +190,7 @@ Command& CpuCommandBuffer::add(Abi::Function function, std::array<std::uint32_t,
   const auto count = Mln::checked_multiply(std::uint64_t{x} * y, z);
   if (!count || *count > std::numeric_limits<std::uint32_t>::max() - open_phase_.tiles ||
       z > std::numeric_limits<std::uint16_t>::max()) {
-    refuse(Mln::message("{} by {} by {} workgroups are too many", x, y, z));
+    refuse_command(Mln::message("{} by {} by {} workgroups are too many", x, y, z));
   }
   is_finished_ = false;
   Command& command = commands_.emplace_back();

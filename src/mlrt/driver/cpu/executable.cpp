@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mlrt/driver/command_checks.hpp"
 #include "mlrt/driver/errors.hpp"
 
 namespace M::Cpu {
@@ -52,10 +53,7 @@ void CpuExecutable::bind_imports(std::span<const KernelPrimitive> kernels) {
   }
   for (const std::string_view name : std::span(library_->import_names, library_->import_count)) {
     const auto kernel = std::ranges::find(kernels, name, &KernelPrimitive::name);
-    if (kernel == kernels.end()) {
-      Mln::raise(Mln::diagnostic(DriverErrors::kUnknownKernel, name)
-                     .with_help("use a runtime as new as the compiler that built the graph"));
-    }
+    if (kernel == kernels.end()) raise_unknown_kernel(name);
     imports_.push_back({name, kernel->function, kernel->user_data});
   }
 }
