@@ -12,12 +12,13 @@ from bench.call import run as call
 from bench.chat import run as chat
 from bench.environment import BenchmarkError
 from bench.limits import run as limits
+from bench.on_ray import run as ray
 from bench.report import Report
 from bench.settings import ALL_CORES, Settings
 
 #: These run on all cores and on one, and by default.
 _SPEEDS = {"limits": limits, "chat": chat, "embed": embed, "classify": classify}
-_BENCHMARKS = {**_SPEEDS, "tokenize": tokenizing, "call": call, "build": builds}
+_BENCHMARKS = {**_SPEEDS, "tokenize": tokenizing, "call": call, "build": builds, "ray": ray}
 _DEFAULT = [*_SPEEDS, "tokenize"]
 
 
