@@ -60,12 +60,27 @@ struct TensorType {
   bool by_value = false;            ///< An i32 scalar input that the function takes as an integer.
 };
 
+/// One call into a part of a graph that is spread over several devices. Values are numbered: the
+/// graph's inputs first, then its results, then what only passes between stages.
+struct Stage {
+  struct Input {
+    std::size_t value = 0;
+    bool by_value = false;  ///< As in `TensorType`.
+  };
+
+  std::string device;  ///< That of the part.
+  std::string symbol;
+  std::vector<Input> inputs;
+  std::vector<std::size_t> results;
+};
+
 /// One specialization of a graph.
 struct Signature {
-  std::string symbol;  ///< The function that every module of the graph exports.
+  std::string symbol;  ///< The function that every whole module of the graph exports.
   std::vector<TensorType> inputs;
   std::vector<TensorType> results;
   std::vector<std::pair<std::size_t, std::size_t>> aliases;  ///< {result, input}
+  std::vector<Stage> stages{};  ///< How the graph's parts compute it, if it has parts.
 };
 
 /// One encoded tensor in `Graph::weights`.
@@ -81,8 +96,17 @@ struct Parameter {
 /// A graph as IREE compiled it for one device.
 struct GraphModule {
   std::string device;  ///< A URI, such as `local-task://`.
-  std::string cpu;     ///< The CPU level, such as `x86-64-v3`.
+  std::string cpu;     ///< The CPU level, such as `x86-64-v3`. Empty for a GPU.
   Payload bytecode;
+  /// Whether it has only this device's stages. A graph's parts are together one alternative, which
+  /// goes by the device of the first.
+  bool is_part = false;
+};
+
+/// The device `target` may use what `source` computes with no transfer. Both are URIs.
+struct Link {
+  std::string source;
+  std::string target;
 };
 
 struct Graph {
@@ -92,6 +116,7 @@ struct Graph {
   std::vector<GraphModule> modules;  ///< The devices come in the order of preference.
   Payload weights;
   std::vector<Parameter> parameters;
+  std::vector<Link> links{};
 };
 
 struct Wasm {

@@ -42,6 +42,10 @@ struct ProgramOptions {
   ParameterProvider parameters;
   /// What the graph's dispatches may call by name. Names and `user_data` must outlive the Program.
   std::vector<KernelPrimitive> kernels;
+  /// If set, temporaries and results are in the `HostVisible` memory of this GPU, where it and the
+  /// CPU can both use them with no transfer. It is the Program's own device, unless that is the
+  /// CPU.
+  std::shared_ptr<Device> activations_on{};
 };
 
 /// An exported function of one Program.
@@ -60,6 +64,8 @@ class Program {
   [[nodiscard]] std::vector<std::string> function_names() const;
 
   [[nodiscard]] Device& device() const;
+  /// As in its options.
+  [[nodiscard]] Device* activations_on() const;
 
   /// The device code, which the first context loads.
   [[nodiscard]] std::vector<const Executable*> executables() const;

@@ -62,6 +62,7 @@ struct CallLog {
     std::uintptr_t buffer = 0;
     std::uint64_t bytes = 0;
     std::vector<DispatchTime> dispatches{};  ///< Of an `Execute`.
+    std::int64_t end_ns = 0;                 ///< Of an `Upload` or a `Download`.
   };
 
   /// Set it only for a device with `ProfileSupport::dispatch_times`.

@@ -28,11 +28,29 @@ void describe(auto& io, std::pair<std::size_t, std::size_t>& alias) {
   io.field("input", alias.second);
 }
 
+void describe(auto& io, Stage::Input& input) {
+  io.field("value", input.value);
+  io.field("by_value", input.by_value);
+}
+
+void describe(auto& io, Stage& stage) {
+  io.field("device", stage.device);
+  io.field("symbol", stage.symbol);
+  io.field("inputs", stage.inputs);
+  io.field("results", stage.results);
+}
+
+void describe(auto& io, Link& link) {
+  io.field("source", link.source);
+  io.field("target", link.target);
+}
+
 void describe(auto& io, Signature& signature) {
   io.field("symbol", signature.symbol);
   io.field("inputs", signature.inputs);
   io.field("results", signature.results);
   io.field("aliases", signature.aliases);
+  io.optional_field("stages", signature.stages);
 }
 
 void describe(auto& io, Parameter& parameter) {
@@ -47,9 +65,11 @@ void describe(auto& io, Parameter& parameter) {
 void describe(auto& io, GraphModule& module) {
   io.field("device", module.device);
   io.field("cpu", module.cpu);
-  const std::string place = module.device.starts_with("local-") ? "" : " on " + module.device;
-  io.payload("bytecode", module.bytecode, SectionType::Bytecode,
-             io.owner + " for " + module.cpu + place);
+  io.optional_field("part", module.is_part);
+  std::string name = (module.is_part ? "part of " : "") + io.owner;
+  if (!module.cpu.empty()) name += " for " + module.cpu;
+  if (!module.device.starts_with("local-")) name += " on " + module.device;
+  io.payload("bytecode", module.bytecode, SectionType::Bytecode, name);
 }
 
 void describe(auto& io, Graph& graph) {
@@ -60,6 +80,7 @@ void describe(auto& io, Graph& graph) {
   io.field("modules", graph.modules);
   io.payload("weights", graph.weights, SectionType::Weights, graph.name);
   io.field("parameters", graph.parameters);
+  io.optional_field("links", graph.links);
 }
 
 void describe(auto& io, Wasm& wasm) {

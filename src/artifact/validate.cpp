@@ -45,10 +45,41 @@ void validate_signature(const Signature& signature, const std::string& graph) {
   }
 }
 
+/// Each value is made once, before it is used, and every result is made.
+void validate_stages(const Signature& signature, const Graph& graph) {
+  const auto require = [&](bool holds) {
+    expect(holds, "the stages of graph `{}` do not fit together", graph.name);
+  };
+  std::set<std::string_view> parts;
+  for (const GraphModule& module : graph.modules) {
+    if (module.is_part) parts.insert(module.device);
+  }
+  require(parts.empty() == signature.stages.empty());
+  if (parts.empty()) return;
+  std::size_t count = signature.inputs.size();
+  for (const Stage& stage : signature.stages) count += stage.results.size();
+  require(count >= signature.inputs.size() + signature.results.size());
+  std::vector<bool> is_made(signature.inputs.size(), true);
+  is_made.resize(count);
+  for (const Stage& stage : signature.stages) {
+    require(parts.contains(stage.device));
+    for (const Stage::Input& input : stage.inputs) {
+      require(input.value < count && is_made[input.value]);
+    }
+    for (const std::size_t value : stage.results) {
+      require(value < count && !is_made[value]);
+      is_made[value] = true;
+    }
+  }
+}
+
 void validate_graph(const Graph& graph) {
   expect(!graph.signatures.empty(), "graph `{}` has no signature", graph.name);
   expect(!graph.modules.empty(), "graph `{}` has no compiled module", graph.name);
-  for (const Signature& signature : graph.signatures) validate_signature(signature, graph.name);
+  for (const Signature& signature : graph.signatures) {
+    validate_signature(signature, graph.name);
+    validate_stages(signature, graph);
+  }
   unique_names(graph.parameters, "parameters");
   for (const Parameter& parameter : graph.parameters) {
     expect(in_bounds(parameter.offset, parameter.bytes, graph.weights.size()) &&

@@ -25,6 +25,10 @@ inline constexpr std::string_view kLocalKernelPrefix = "local_";
   return driver == "local-task" || driver == "local-sync" ? "local" : driver;
 }
 
+[[nodiscard]] inline bool is_gpu(std::string_view uri) {
+  return backend_of(uri) == "vulkan" || backend_of(uri) == "cuda";
+}
+
 [[nodiscard]] inline bool is_external_device(std::string_view uri) {
   return std::ranges::count(kBuiltInBackends, backend_of(uri)) == 0;
 }

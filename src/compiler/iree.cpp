@@ -19,6 +19,40 @@ constexpr Error kFailed{304, "the IREE compiler {} at the graph path `{}`:\n{}"}
 /// IREE follows an error with a dump of the whole function.
 constexpr std::size_t kMostOutputBytes = 2000;
 
+/// What every Vulkan device that the driver accepts can run. IREE's default target lacks the narrow
+/// types, and emulates them wrongly. Its named ones assume a size of subgroup.
+constexpr const char* kPortableVulkan =
+    R"(#hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb", )"
+    R"({iree_codegen.target_info = #iree_gpu.target<arch = "", features = "spirv:v1.3,cap:Shader", )"
+    "wgp = <compute = fp32|fp16|int64|int32|int16|int8, storage = b64|b32|b16|b8, subgroup = none, "
+    "subgroup_size_choices = [32], max_workgroup_sizes = [128, 128, 64], "
+    "max_thread_count_per_workgroup = 128, max_workgroup_memory_bytes = 16384, "
+    "max_workgroup_counts = [65535, 65535, 65535]>>}>]>";
+
+void add_target_flags(Target target, std::map<std::string, std::string>& flags) {
+  // Each alternative is a module of its own.
+  std::string& device = flags[std::string(kAlternativesFlag)];
+  switch (target) {
+    case Target::Cpu:
+      device = "local";
+      flags.insert({
+          {"iree-hal-local-target-device-backends", "llvm-cpu"},
+          // Ordinary models exceed the default. The workers' stacks have room for this much.
+          {"iree-llvmcpu-stack-allocation-limit", "262144"},
+          {"iree-llvmcpu-debug-symbols", "false"},
+      });
+      break;
+    case Target::Vulkan:
+      device = flags.contains("iree-vulkan-target") ? "vulkan" : kPortableVulkan;
+      break;
+    case Target::Cuda:
+      device = "cuda";
+      // The driver compiles this PTX for newer cards.
+      flags.insert({"iree-cuda-target", "sm_80"});
+      break;
+  }
+}
+
 /// Each operation's location is its graph path, so a report on one starts `net.up:0:0: `. With
 /// none, as for a bad flag or a crash, it is the whole graph's failure.
 std::string failing_path(std::string_view output, const std::string& graph) {
@@ -51,11 +85,9 @@ void append_dispatch_paths(const std::string& module_path, const std::string& li
 
 }  // namespace
 
-std::vector<std::string> iree_flags(std::map<std::string, std::string> from_policy) {
-  // Each alternative is a module of its own, and an external device runs the CPU's code.
-  from_policy["iree-hal-target-device"] = "local";
+std::vector<std::string> iree_flags(Target target, std::map<std::string, std::string> from_policy) {
+  add_target_flags(target, from_policy);
   from_policy.insert({
-      {"iree-hal-local-target-device-backends", "llvm-cpu"},
       {"iree-input-type", "none"},
       // Hoisting would compute a second copy of the weights at load.
       {"iree-opt-const-expr-hoisting", "false"},
@@ -63,9 +95,6 @@ std::vector<std::string> iree_flags(std::map<std::string, std::string> from_poli
       {"iree-opt-strip-assertions", "false"},
       // 64-bit indices and sums keep their meaning.
       {"iree-input-demote-i64-to-i32", "false"},
-      // Ordinary models exceed the default. The workers' stacks have room for this much.
-      {"iree-llvmcpu-stack-allocation-limit", "262144"},
-      {"iree-llvmcpu-debug-symbols", "false"},
       {"iree-vm-bytecode-module-strip-source-map", "true"},
       {"iree-vm-emit-polyglot-zip", "false"},
   });
@@ -76,8 +105,8 @@ std::vector<std::string> iree_flags(std::map<std::string, std::string> from_poli
 }
 
 void run_iree(const IreeJob& job) {
-  std::vector<std::string> options{"-o", job.output_path,
-                                   "--iree-llvmcpu-target-cpu=" + job.cpu_level};
+  std::vector<std::string> options{"-o", job.output_path};
+  if (!job.cpu_level.empty()) options.push_back("--iree-llvmcpu-target-cpu=" + job.cpu_level);
   options.insert(options.end(), job.flags.begin(), job.flags.end());
   // From standard input, because the output would otherwise hold the input's path.
   Command command{.arguments = {job.compiler, "-"}, .input = job.mlir_path};

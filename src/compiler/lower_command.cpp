@@ -106,17 +106,23 @@ std::vector<Root> roots_of(const json& request, const std::vector<Published>& ex
   return roots;
 }
 
-json describe(const Signature& signature) {
+json describe(const Signature& signature, const std::vector<Package::Stage>& stages) {
   json described{{"symbol", signature.symbol},
                  {"inputs", json::array()},
                  {"results", json::array()},
-                 {"aliases", signature.aliases}};
+                 {"aliases", signature.aliases},
+                 {"stages", json::array()}};
   for (const Signature::Value& input : signature.inputs) {
     described["inputs"].push_back(
         {{"dtype", dtype_name(input.dtype)}, {"shape", input.shape}, {"by_value", input.by_value}});
   }
   for (const Signature::Value& result : signature.results) {
     described["results"].push_back({{"dtype", dtype_name(result.dtype)}, {"shape", result.shape}});
+  }
+  for (const auto& [device, symbol, inputs, results] : stages) {
+    json& stage = described["stages"].emplace_back(json{
+        {"device", device}, {"symbol", symbol}, {"inputs", json::array()}, {"results", results}});
+    for (const auto& [value, by_value] : inputs) stage["inputs"].push_back({value, by_value});
   }
   return described;
 }
@@ -186,14 +192,25 @@ json lower_command(const json& request, const std::string& output) {
     paths.insert(graph.paths.begin(), graph.paths.end());
     describe_paths(root, policies, codecs, plan["paths"].emplace_back(json::array()));
     json signatures = json::array();
-    for (const Signature& signature : graph.signatures) signatures.push_back(describe(signature));
+    for (std::size_t i = 0; i < graph.signatures.size(); ++i) {
+      signatures.push_back(describe(graph.signatures[i], graph.stages[i]));
+    }
     const std::string stem = message("graph{}", graphs.size());
+    json modules = json::array();
+    for (const auto& [mlir, target] : graph.modules) {
+      const std::string file = modules.empty() ? stem : message("{}.{}", stem, modules.size());
+      modules.push_back({{"mlir", save(file + ".mlir", each.imported.functions + mlir)},
+                         {"flags", iree_flags(target, policies.flags(graph.paths))}});
+    }
+    json uses = json::array();
+    for (const auto& [device, module, is_part] : graph.uses) {
+      uses.push_back({{"device", device}, {"module", module}, {"is_part", is_part}});
+    }
     graphs.push_back(
         {{"name", root.name},
          {"plugin", each.plugin ? json(*each.plugin) : json()},
-         {"mlir", save(stem + ".mlir", each.imported.functions + graph.mlir)},
-         {"devices", graph.devices},
-         {"flags", iree_flags(policies.flags(graph.paths))},
+         {"modules", modules},
+         {"uses", uses},
          {"entrypoint", root.entrypoint()},
          {"signatures", signatures},
          {"parameters", save(stem + ".parameters.json", to_json({graph.weights, formats}))},

@@ -1,7 +1,6 @@
 #include "runtime/buffer_data.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "base/checked.hpp"
@@ -21,17 +20,32 @@ Handle new_handle(BufferData data) {
   return reinterpret_cast<Handle>(new BufferData(std::move(data)));
 }
 
-const M::Buffer& storage_in_bounds(Handle buffer, std::size_t offset, std::size_t size) {
-  const M::Buffer& storage = data_of(buffer).storage;
-  if (!in_bounds(offset, size, storage.size())) raise(kOutOfBounds, size, offset, storage.size());
-  return storage;
+const BufferData& data_in_bounds(Handle buffer, std::size_t offset, std::size_t size) {
+  const BufferData& data = data_of(buffer);
+  const std::size_t whole = data.storage.size();
+  if (!in_bounds(offset, size, whole)) raise(kOutOfBounds, size, offset, whole);
+  return data;
 }
 
-void move_bytes(void* destination, const void* source, std::size_t size) {
-  if (size != 0) std::memmove(destination, source, size);
+const BufferData& writable_data(Handle buffer, std::size_t offset, std::size_t size) {
+  const BufferData& data = data_in_bounds(buffer, offset, size);
+  if (data.storage.is_read_only()) {
+    raise(diagnostic(kReadOnly).with_help("write to its `clone()`"));
+  }
+  return data;
+}
+
+void read_from(const BufferData& data, std::size_t offset, std::span<std::uint8_t> destination) {
+  data.state ? data.state->read(offset, destination) : data.storage.read(offset, destination);
 }
 
 }  // namespace
+
+M::Buffer BufferData::copy_of_bytes() const {
+  M::Buffer copy = M::Buffer::allocate(storage.size());
+  read_from(*this, 0, copy.mutable_bytes());
+  return copy;
+}
 
 const BufferData& data_of(Handle buffer) {
   static const BufferData empty;
@@ -46,10 +60,14 @@ Buffer make_buffer(M::Buffer storage, std::vector<std::int64_t> shape) {
   return buffer_from({std::move(storage), std::move(shape)});
 }
 
+Buffer make_state(std::shared_ptr<M::StateBuffer> state, std::vector<std::int64_t> shape) {
+  return buffer_from(
+      {.storage = state->home(), .shape = std::move(shape), .state = std::move(state)});
+}
+
 Buffer typed_clone(const Buffer& buffer) {
-  BufferData data = data_of(Detail::BufferAccess::borrow(buffer));
-  data.storage = M::Buffer::copy_of(data.storage.bytes());
-  return buffer_from(std::move(data));
+  const BufferData& data = data_of(buffer);
+  return buffer_from({data.copy_of_bytes(), data.shape, data.dtype, data.dtype_binds});
 }
 
 void check_shape(std::span<const std::int64_t> shape) {
@@ -62,13 +80,11 @@ M::Buffer read_only_storage(const Package::Payload& payload) {
 }
 
 std::span<const std::uint8_t> readable_bytes(Handle buffer, std::size_t offset, std::size_t size) {
-  return storage_in_bounds(buffer, offset, size).bytes().subspan(offset, size);
+  return data_in_bounds(buffer, offset, size).on_host().bytes().subspan(offset, size);
 }
 
 std::span<std::uint8_t> writable_bytes(Handle buffer, std::size_t offset, std::size_t size) {
-  const M::Buffer& storage = storage_in_bounds(buffer, offset, size);
-  if (storage.is_read_only()) raise(diagnostic(kReadOnly).with_help("write to its `clone()`"));
-  return storage.mutable_bytes().subspan(offset, size);
+  return writable_data(buffer, offset, size).on_host().mutable_bytes().subspan(offset, size);
 }
 
 namespace Calls {
@@ -95,16 +111,20 @@ std::vector<std::int64_t> buffer_shape(Handle buffer) {
 }
 
 void buffer_read(Handle buffer, std::size_t offset, std::span<std::byte> destination) {
-  const std::size_t size = destination.size();
-  move_bytes(destination.data(), readable_bytes(buffer, offset, size).data(), size);
+  read_from(data_in_bounds(buffer, offset, destination.size()), offset,
+            {reinterpret_cast<std::uint8_t*>(destination.data()), destination.size()});
 }
 
 void buffer_write(Handle buffer, std::size_t offset, std::span<const std::byte> source) {
-  move_bytes(writable_bytes(buffer, offset, source.size()).data(), source.data(), source.size());
+  const BufferData& data = writable_data(buffer, offset, source.size());
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(source.data()), source.size());
+  data.state ? data.state->write(offset, bytes) : data.storage.write(offset, bytes);
 }
 
 void buffer_copy(Handle source, Handle destination) {
-  buffer_write(destination, 0, std::as_bytes(data_of(source).storage.bytes()));
+  const BufferData& from = data_of(source);
+  const M::Buffer bytes = from.state ? from.copy_of_bytes() : from.storage;
+  buffer_write(destination, 0, std::as_bytes(bytes.bytes()));
 }
 
 }  // namespace Calls

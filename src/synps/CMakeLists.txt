@@ -5,6 +5,8 @@ plex_library(synps_library STATIC
   PRIVATE asyncrt mln_runtime nlohmann_json::nlohmann_json ${PLEX_XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 set_source_files_properties(commands/commands.cpp PROPERTIES
   COMPILE_DEFINITIONS SYNPS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(steps/backends.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SYN_ENABLE_VULKAN=$<BOOL:${SYN_ENABLE_VULKAN}>;SYN_ENABLE_CUDA=$<BOOL:${SYN_ENABLE_CUDA}>")
 # It spends its time waiting for other programs, so optimizing it would only slow its own build.
 target_compile_options(synps_library PRIVATE -O0)
 # Except these, which are most of a build with nothing to do.

@@ -39,7 +39,8 @@ class Graphs(Project):
     def dispatches(self):
         """The first graph of the last build, as IREE cuts it into dispatches."""
         steps = self.folder / "build/steps"
-        flags = json.loads((steps / "lower/result.json").read_text())["graphs"][0]["flags"]
+        graph = json.loads((steps / "lower/result.json").read_text())["graphs"][0]
+        flags = graph["modules"][0]["flags"]
         iree = BUILD / "libexec/synps/iree-compile"
         return output_of(
             run(iree, steps / "lower/graph0.mlir", "--compile-to=flow", *flags)

@@ -49,7 +49,7 @@ Json signature_json(const Package::Signature& signature) {
 
 Json graph_json(const Package::Graph& graph) {
   const auto device = [](const Package::GraphModule& module) -> Json {
-    return {{"device", module.device}, {"cpu", module.cpu}};
+    return {{"device", module.device}, {"cpu", module.cpu}, {"part", module.is_part}};
   };
   const auto parameter = [](const Package::Parameter& each) -> Json {
     return {{"name", each.name},
@@ -122,7 +122,10 @@ std::string file_text(const Package::File& file) {
     for (const Package::Signature& signature : graph.signatures) {
       line("  {} -> {}", types_text(signature.inputs), types_text(signature.results));
     }
-    for (const auto& module : graph.modules) line("  on {} {}", module.device, module.cpu);
+    for (const auto& module : graph.modules) {
+      line("  {}on {}{}", module.is_part ? "in part " : "", module.device,
+           module.cpu.empty() ? "" : " " + module.cpu);
+    }
     line("  {} parameters", graph.parameters.size());
   }
   line("sections:");

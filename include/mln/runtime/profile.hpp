@@ -36,6 +36,7 @@ struct Profile {
     Dispatch,   ///< The graph path of its main operation, such as `net.layers.0.up`.
     Callback,   ///< The host's callback, for one emitted value.
     Recording,  ///< Making this profile, or a capture.
+    Transfer,   ///< Of a tensor: `to` or `from`, and the device, as in `to vulkan://`.
   };
 
   struct Span {

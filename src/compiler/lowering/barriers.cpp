@@ -6,8 +6,7 @@ namespace {
 /// Nothing folds into an input or a kernel's cache, which a barrier would only make IREE copy. A
 /// weight gets its barrier where it is loaded.
 bool can_fold(const Sdk::Tensor& x) {
-  const std::string_view kind = x.def->kind();
-  return kind != "Input" && kind != "Const" && kind != "Literal" && kind != "CachedAttention";
+  return !is_source(*x.def) && x.def->kind() != "CachedAttention";
 }
 
 }  // namespace

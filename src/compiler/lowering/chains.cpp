@@ -13,7 +13,8 @@ std::optional<Chains::Chain> started_by(const Operation& operation, const Module
   }
   // An external driver takes over plain products only.
   if (const auto* product = dynamic_cast<const Sdk::Functional::Contraction*>(&operation);
-      product != nullptr && !module.placement().may_use_driver()) {
+      product != nullptr &&
+      (module.target() != Target::Cpu || !module.placement().may_use_driver())) {
     if (const auto weight = kernel_weight(module, *product)) return ProductChain{product, *weight};
   }
   return std::nullopt;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <mln/sdk/functional/source.hpp>
@@ -35,7 +35,9 @@ namespace Mln::Compiler {
 /// position or a size reaches a dispatch without a read-back from the device.
 class FunctionState {
  public:
-  explicit FunctionState(ModuleState& module) : module_(&module) {}
+  /// `random_keys` counts for `new_random_key`. Both must outlive this object.
+  FunctionState(ModuleState& module, std::int64_t& random_keys)
+      : module_(&module), random_keys_(&random_keys) {}
 
   [[nodiscard]] Mlir::Block& block() { return block_; }
   [[nodiscard]] ModuleState& module() { return *module_; }
@@ -52,6 +54,12 @@ class FunctionState {
   /// Rounds the first result of `operation`, which is defined, and holds it as a `dtype`.
   void hold(const Sdk::Operation& operation, DType dtype);
 
+  void mark_argument(const Sdk::Tensor& x) { arguments_.insert(x.def.get()); }
+  /// Whether `x` is computed here by an operation of `kind`, so that its operands are at hand too.
+  [[nodiscard]] bool computes(const Sdk::Tensor& x, std::string_view kind) const {
+    return x.def->kind() == kind && !arguments_.contains(x.def.get());
+  }
+
   /// `x` as a tensor. A weight is loaded only here, since a primitive may want it packed instead.
   Mlir::TensorValue tensor(const Sdk::Tensor& x) { return tensor(x, dtype_of(x)); }
   /// Converted to `dtype`, if that is not what it has.
@@ -65,11 +73,13 @@ class FunctionState {
   Mlir::Ssa integer(const Sdk::Tensor& x);
 
   std::vector<Mlir::TensorValue> call(Mlir::PrimitiveCall primitive) {
-    primitive.name = module_->placement().kernel_name(primitive.name, block_.graph_path());
+    if (module_->target() == Target::Cpu) {
+      primitive.name = module_->placement().kernel_name(primitive.name, block_.graph_path());
+    }
     return module_->primitives().emit(block_, primitive);
   }
 
-  /// A number that no other `Rng` of this function has.
+  /// A number that no other `Rng` of this specialization has.
   std::int64_t new_random_key() { return (*random_keys_)++; }
 
   /// Fail the call, naming `operation`, unless the condition holds.
@@ -83,8 +93,8 @@ class FunctionState {
   std::map<std::pair<const Sdk::Operation*, std::size_t>, Mlir::TensorValue> tensors_;
   std::map<const Sdk::Operation*, Mlir::TensorValue> unrounded_;
   std::map<const Sdk::Operation*, Mlir::Ssa> integers_;
-  /// Shared with the nested states.
-  std::shared_ptr<std::int64_t> random_keys_ = std::make_shared<std::int64_t>(0);
+  std::set<const Sdk::Operation*> arguments_;
+  std::int64_t* random_keys_;
 };
 
 }  // namespace Mln::Compiler

@@ -1,19 +1,12 @@
 #include "compiler/lowering/graph.hpp"
 
 #include <algorithm>
+#include <map>
 
-#include "compiler/lowering/barriers.hpp"
-#include "compiler/lowering/boundary.hpp"
-#include "compiler/lowering/chains.hpp"
-#include "compiler/lowering/operation_state.hpp"
-#include "compiler/lowering/operations.hpp"
-#include "compiler/lowering/trace.hpp"
-#include "sdk/graph/shapes.hpp"
+#include "compiler/lowering/stages.hpp"
 
 namespace Mln::Compiler {
 namespace {
-
-using namespace Mlir;
 
 constexpr Error kNoSpecialization{2022,
                                   "`specializations` is empty, so there is nothing to compile"};
@@ -25,66 +18,87 @@ void collect_paths(const Sdk::Module& module, std::set<std::string>& paths) {
   for (const auto& [name, child] : module.modules) collect_paths(*child, paths);
 }
 
-/// Defines the inputs as the function's arguments, and returns the declaration of each.
-std::vector<std::string> declare_inputs(FunctionState& function, const Trace& trace,
-                                        Signature& signature) {
-  Block& block = function.block();
-  std::vector<std::string> declarations;
-  for (std::size_t i = 0; i < trace.inputs.size(); ++i) {
-    const Sdk::Tensor& input = trace.inputs[i];
-    const auto alias = std::ranges::find(trace.aliases, i, &Trace::Alias::input);
-    const bool is_aliased = alias != trace.aliases.end();
-    const bool by_value = Sdk::is_int32_scalar(input) && !is_aliased;
-    signature.inputs.push_back({dtype_of(input), input.shape, by_value});
+/// Fills a LoweredGraph with modules.
+class GraphWriter {
+ public:
+  GraphWriter(const Sdk::Module& root, const std::vector<Trace>& traces, const Policies& policies,
+              const Codecs& codecs, LoweredGraph& graph)
+      : root_(root),
+        traces_(traces),
+        policies_(policies),
+        codecs_(codecs),
+        placement_(root.name, graph.paths, traces, policies),
+        graph_(graph) {}
 
-    const Ssa argument =
-        block.argument(by_value ? "i32" : boundary_type(input.shape, dtype_of(input)));
-    declarations.push_back(argument.name + ": " + argument.type);
-    // IREE would compute any result straight into a marked input, even while it still reads that
-    // input. So only a cache is marked, and the Runtime copies the other aliased results.
-    if (is_aliased && alias->in_place) {
-      declarations.back() += message(" {{iree.abi.output = {} : index}}", alias->result);
+  void write() {
+    for (const std::string& device : placement_.alternatives()) {
+      const bool is_split = !placement_.parts().empty() && device == placement_.parts().front();
+      is_split ? add_parts() : add_whole(device);
     }
-    if (by_value) {
-      function.define_integer(*input.def, argument);
-    } else {
-      function.define(*input.def, import_input(block, argument, input.shape, dtype_of(input)));
-      // An empty Buffer can have any other extents, and a result may keep just those.
-      if (std::ranges::count_if(input.shape, [](std::int64_t size) { return size <= 0; }) > 1) {
-        OperationState(function, *input.def).require_size(function.tensor(input).type.extents);
+  }
+
+ private:
+  [[nodiscard]] ModuleState new_module(const std::string& device) const {
+    return {root_.name, target_of(device), policies_, codecs_, placement_};
+  }
+
+  void add_whole(const std::string& device) {
+    const auto [entry, is_new] = whole_.try_emplace(target_of(device), graph_.modules.size());
+    graph_.uses.push_back({device, entry->second, false});
+    if (!is_new) return;
+    ModuleState module = new_module(device);
+    std::string functions;
+    for (std::size_t i = 0; i < traces_.size(); ++i) {
+      std::int64_t random_keys = 0;
+      functions +=
+          lower_function(module, traces_[i], graph_.signatures[i], root_.path(), random_keys);
+    }
+    add_module(module, functions);
+  }
+
+  void add_parts() {
+    std::map<std::string, ModuleState> modules;
+    std::map<std::string, std::string> functions;
+    for (const std::string& device : placement_.parts()) {
+      modules.emplace(device, new_module(device));
+    }
+    for (std::size_t i = 0; i < traces_.size(); ++i) {
+      std::int64_t random_keys = 0;
+      std::vector<Package::Stage>& described = graph_.stages[i];
+      for (const Stage& stage : cut_into_stages(traces_[i], placement_)) {
+        const Signature signature = signature_of(
+            stage.trace, message("{}_stage_{}", graph_.signatures[i].symbol, described.size()));
+        functions[stage.device] += lower_function(modules.at(stage.device), stage.trace, signature,
+                                                  root_.path(), random_keys);
+        described.push_back({stage.device, signature.symbol, {}, stage.results});
+        for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
+          described.back().inputs.push_back(
+              {stage.inputs[input], signature.inputs[input].by_value});
+        }
       }
     }
-  }
-  return declarations;
-}
-
-std::string lower_function(ModuleState& module, const Trace& trace, const std::string& path,
-                           Signature& signature) {
-  FunctionState function(module);
-  function.block().locate(path);
-  const std::vector<std::string> inputs = declare_inputs(function, trace, signature);
-  const Barriers barriers(trace.operations, module.policies());
-  const Chains chains(trace, module);
-  for (const Sdk::Operation* operation : trace.operations) {
-    if (!chains.lower(function, *operation)) lower_operation(function, *operation);
-    barriers.apply(function, *operation);
+    for (const std::string& device : placement_.parts()) {
+      graph_.uses.push_back({device, graph_.modules.size(), true});
+      add_module(modules.at(device), functions[device]);
+    }
   }
 
-  function.block().locate(path);
-  std::vector<Ssa> results;
-  for (const Sdk::Tensor& result : trace.results) {
-    const TensorValue value = function.tensor(result);
-    results.push_back(export_result(function.block(), value));
-    signature.results.push_back({value.type.dtype, value.type.shape()});
-  }
-  for (const Trace::Alias& alias : trace.aliases) {
-    signature.aliases.emplace_back(alias.result, alias.input);
+  void add_module(const ModuleState& module, const std::string& functions) {
+    graph_.modules.push_back({module.declarations() + functions, module.target()});
+    for (const StoredWeight& weight : module.weights()) {
+      if (weight_names_.insert(weight.name()).second) graph_.weights.push_back(weight);
+    }
   }
 
-  function.block().statement("return {} : {}", names(results), types(results));
-  return message("func.func @{}({}) -> ({}) {{\n{}}}\n", signature.symbol,
-                 list(inputs, std::identity()), types(results), function.block().text());
-}
+  const Sdk::Module& root_;
+  const std::vector<Trace>& traces_;
+  const Policies& policies_;
+  const Codecs& codecs_;
+  Placement placement_;
+  LoweredGraph& graph_;
+  std::map<Target, std::size_t> whole_;
+  std::set<std::string> weight_names_;
+};
 
 }  // namespace
 
@@ -94,20 +108,13 @@ LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies, const Code
   std::vector<Trace> traces;
   for (const std::vector<Sdk::Tensor>& specialization : root.specializations()) {
     traces.push_back(trace_graph(root, specialization));
+    graph.signatures.push_back(
+        signature_of(traces.back(), message("forward_{}", graph.signatures.size())));
   }
+  if (traces.empty()) raise(diagnostic(kNoSpecialization).with_location(root.path()));
+  graph.stages.resize(traces.size());
   collect_paths(root, graph.paths);
-  const Placement placement(root.name, graph.paths, policies);
-  graph.devices = placement.devices();
-  ModuleState module(root.name, policies, codecs, placement);
-  std::string functions;
-  for (const Trace& trace : traces) {
-    Signature signature{message("forward_{}", graph.signatures.size()), {}, {}, {}};
-    functions += lower_function(module, trace, root.path(), signature);
-    graph.signatures.push_back(std::move(signature));
-  }
-  if (graph.signatures.empty()) raise(diagnostic(kNoSpecialization).with_location(root.path()));
-  graph.mlir = module.declarations() + functions;
-  graph.weights = module.weights();
+  GraphWriter(root, traces, policies, codecs, graph).write();
   return graph;
 }
 

@@ -4,39 +4,43 @@
 #include <string>
 #include <vector>
 
+#include <mln/package.hpp>
 #include <mln/sdk/module.hpp>
 
 #include "compiler/codecs.hpp"
+#include "compiler/lowering/function.hpp"
 #include "compiler/policies.hpp"
 #include "compiler/weights/storage.hpp"
 
 namespace Mln::Compiler {
 
-/// How to call the function of one specialization.
-struct Signature {
-  struct Value {
-    DType dtype;
-    Sdk::Shape shape;
-    /// Whether the function takes it as a VM integer.
-    bool by_value = false;
-  };
-  std::string symbol;
-  std::vector<Value> inputs;
-  std::vector<Value> results;
-  std::vector<std::pair<std::size_t, std::size_t>> aliases;
+/// The MLIR for one run of IREE.
+struct LoweredModule {
+  std::string mlir;
+  Target target;
 };
 
 struct LoweredGraph {
-  std::string mlir;
+  /// One entry of `Package::Graph::modules`, but for every CPU level.
+  struct Use {
+    std::string device;
+    std::size_t module;
+    bool is_part;
+  };
+
+  std::vector<LoweredModule> modules;
+  /// In the order of preference.
+  std::vector<Use> uses;
+  /// Of each specialization; and if the graph has parts, how they compute it.
   std::vector<Signature> signatures;
+  std::vector<std::vector<Package::Stage>> stages;
+  /// The modules share them.
   std::vector<StoredWeight> weights;
   /// Of every module and parameter.
   std::set<std::string> paths;
-  /// The URIs of those that it runs on, each by itself, in the order of preference.
-  std::vector<std::string> devices;
 };
 
-/// Builds every specialization of `root`, as the functions of one MLIR module.
+/// Builds every specialization of `root`, for each device that the policies want it on.
 [[nodiscard]] LoweredGraph lower_graph(Sdk::Module& root, const Policies& policies,
                                        const Codecs& codecs);
 

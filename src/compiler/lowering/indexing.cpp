@@ -57,15 +57,16 @@ TensorValue copy_of(OperationState& state, const TensorValue& x) {
 /// Scatter's loops: one for each axis of the updates, in order.
 class ScatterRoutine {
  public:
-  ScatterRoutine(const Scatter& operation, const TensorValue& target, const TensorValue& indices,
-                 const TensorValue& updates)
+  ScatterRoutine(PrimitiveCalls& primitives, const Scatter& operation, const TensorValue& target,
+                 const TensorValue& indices, const TensorValue& updates)
       : operation_(&operation),
+        routine_(primitives),
         indices_(routine_.read(indices)),
         updates_(routine_.read(updates)),
         target_(routine_.update(target)) {}
 
   TensorValue run(OperationState& state) {
-    return routine_.run(state.block(), state.primitives(), 1, [&](const Index&) { visit({}); });
+    return routine_.run(state.block(), 1, [&](const Index&) { visit({}); });
   }
 
  private:
@@ -232,7 +233,8 @@ void lower(OperationState& state, const Scatter& operation) {
     state.require_order({state.index(of_updates[*window++]), state.index(x.type.extents[axis])},
                         "the window of the updates does not fit");
   }
-  state.define(ScatterRoutine(operation, copy_of(state, x), indices, updates).run(state));
+  state.define(ScatterRoutine(state.primitives(), operation, copy_of(state, x), indices, updates)
+                   .run(state));
 }
 
 void lower(OperationState& state, const GetDimensionSize& operation) {

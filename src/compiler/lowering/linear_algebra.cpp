@@ -41,7 +41,7 @@ void lower(OperationState& state, const Cholesky& operation) {
   const TensorValue x = state.summand(0);
   order_of(state, x);
   const TensorValue matrices = stacked(state.block(), x);
-  Routine routine;
+  Routine routine(state.primitives());
   Block& block = routine.block();
   const Array given = routine.read(matrices);
   const Array factor = routine.create(matrices.type);
@@ -64,8 +64,8 @@ void lower(OperationState& state, const Cholesky& operation) {
       routine.store(block.apply("math.sqrt", {rest(i, i)}), factor, at(i, i));
     });
   };
-  const TensorValue factors = routine.run(state.block(), state.primitives(),
-                                          state.index(matrices.type.extents[0]), factorize);
+  const TensorValue factors =
+      routine.run(state.block(), state.index(matrices.type.extents[0]), factorize);
   state.define(reshape(state.block(), factors, x.type.extents));
 }
 
@@ -79,7 +79,7 @@ void lower(OperationState& state, const TriangularSolve& operation) {
   state.require_equal(order_of(state, a), extents.end()[operation.left ? -2 : -1],
                       "the second operand does not fit the matrices");
   const TensorValue sides = stacked(state.block(), b);
-  Routine routine;
+  Routine routine(state.primitives());
   Block& block = routine.block();
   const Array matrices = routine.read(stacked(state.block(), a));
   const Array given = routine.read(sides);
@@ -111,7 +111,7 @@ void lower(OperationState& state, const TriangularSolve& operation) {
     });
   };
   const Index tasks = state.index(sides.type.extents[0]) * state.index(sides.type.extents[across]);
-  const TensorValue result = routine.run(state.block(), state.primitives(), tasks, solve);
+  const TensorValue result = routine.run(state.block(), tasks, solve);
   state.define(reshape(state.block(), result, extents));
 }
 

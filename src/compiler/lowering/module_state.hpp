@@ -15,13 +15,15 @@ namespace Mln::Compiler {
 /// What the functions of one MLIR module share: its parameters and its primitives.
 class ModuleState {
  public:
-  ModuleState(std::string graph_name, const Policies& policies, const Codecs& codecs,
+  ModuleState(std::string graph_name, Target target, const Policies& policies, const Codecs& codecs,
               const Placement& placement)
       : graph_name_(std::move(graph_name)),
         policies_(&policies),
         codecs_(&codecs),
-        placement_(&placement) {}
+        placement_(&placement),
+        primitives_(target) {}
 
+  [[nodiscard]] Target target() const { return primitives_.target(); }
   [[nodiscard]] const Policies& policies() const { return *policies_; }
   [[nodiscard]] const Codecs& codecs() const { return *codecs_; }
   [[nodiscard]] const Placement& placement() const { return *placement_; }

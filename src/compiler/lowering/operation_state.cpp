@@ -36,9 +36,9 @@ Indices OperationState::integers_of(const Sdk::Tensor& x) {
   // A vector that was put together from the VM's integers needs no read-back either.
   const std::vector<Sdk::Tensor>& parts = x.def->operands();
   const bool is_int32 = x.dtype == DType::Int32;
-  if (is_int32 && x.def->kind() == "Reshape" && parts[0].shape.empty())
+  if (is_int32 && function_->computes(x, "Reshape") && parts[0].shape.empty())
     return integers_of(parts[0]);
-  if (is_int32 && x.def->kind() == "Concatenate") {
+  if (is_int32 && function_->computes(x, "Concatenate")) {
     const Indices first = integers_of(parts[0]);
     return Sdk::joined(first, integers_of(parts[1]));
   }

@@ -30,7 +30,7 @@ Expr key_of(Block& block, const Ssa& x, DType dtype) {
 /// For each row of the matrix `keys`, its columns in sorted order. They are half 0 of the result,
 /// `[2, rows, length]`: each pass merges neighbouring runs from one half into the other.
 TensorValue order_of(FunctionState& function, const TensorValue& keys) {
-  Routine routine;
+  Routine routine(function.module().primitives());
   Block& block = routine.block();
   const Array key = routine.read(keys);
   const Array order = routine.create({joined<Extent>({2}, keys.type.extents), DType::Int32});
@@ -74,8 +74,7 @@ TensorValue order_of(FunctionState& function, const TensorValue& keys) {
       });
     });
   };
-  return routine.run(function.block(), function.module().primitives(),
-                     {function.block(), keys.type.extents[0]}, sort_row);
+  return routine.run(function.block(), {function.block(), keys.type.extents[0]}, sort_row);
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ TensorValue multiply_on_kernel(FunctionState& function, const ProductChain& chai
   const Extents leading(x.type.extents.begin(), x.type.extents.end() - 1);
   const Extents result = Sdk::joined<Extent>(leading, {weight.outputs()});
   const Extent rows = product(function.block(), leading);
-  if (weight.panels->is_quantized()) {
+  // A GPU has the arithmetic to spare for f32 activations.
+  if (weight.panels->is_quantized() && function.module().target() == Target::Cpu) {
     // Products that share `x` share this call too, since a block writes each operation once.
     const std::int64_t row_bytes = weight.panels->activation_row_bytes(weight.inputs());
     x = function.call({.name = message("mln_quantize_{}", weight.panels->name),

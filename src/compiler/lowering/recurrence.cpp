@@ -38,8 +38,10 @@ TensorValue normalized(Block& block, const TensorValue& x, double epsilon, doubl
 /// The delta rule on operands that are checked and normalized, in the operation's order.
 class DeltaRoutine {
  public:
-  DeltaRoutine(const std::vector<TensorValue>& operands, const TensorType& flat)
-      : q_(routine_.read(operands[0])),
+  DeltaRoutine(PrimitiveCalls& primitives, const std::vector<TensorValue>& operands,
+               const TensorType& flat)
+      : routine_(primitives),
+        q_(routine_.read(operands[0])),
         k_(routine_.read(operands[1])),
         v_(routine_.read(operands[2])),
         decay_(routine_.read(operands[3])),
@@ -48,20 +50,19 @@ class DeltaRoutine {
         output_{routine_.create(flat).memory, flat.dtype, v_.extents},
         state_{output_.memory, flat.dtype, before_.extents,
                v_.extents[0] * v_.extents[1] * v_.extents[2]},
-        lanes_(std::gcd(v_.extents[2].known(), kMostLanes)) {}
+        lanes_(routine_.is_on_gpu() ? 1 : std::gcd(v_.extents[2].known(), kMostLanes)) {}
 
   TensorValue run(OperationState& state) {
     const Index strips = v_.extents[2] / lanes_;
-    return routine_.run(
-        state.block(), state.primitives(), v_.extents[1] * strips, [&](const Index& task) {
-          const Index head = task / strips;
-          const Index column = task % strips * lanes_;
-          routine_.loop(state_.extents[1], [&](const Index& i) {
-            routine_.store(routine_.load(before_, {head, i, column}, lanes_), state_,
-                           {head, i, column});
-          });
-          routine_.loop(v_.extents[0], [&](const Index& row) { step(row, head, column); });
-        });
+    return routine_.run(state.block(), v_.extents[1] * strips, [&](const Index& task) {
+      const Index head = task / strips;
+      const Index column = task % strips * lanes_;
+      routine_.loop(state_.extents[1], [&](const Index& i) {
+        routine_.store(routine_.load(before_, {head, i, column}, lanes_), state_,
+                       {head, i, column});
+      });
+      routine_.loop(v_.extents[0], [&](const Index& row) { step(row, head, column); });
+    });
   }
 
  private:
@@ -138,7 +139,7 @@ void lower(OperationState& state, const GatedDeltaRule& operation) {
   operands[0] = normalized(block, operands[0], operation.epsilon, 1 / std::sqrt(key_size));
   operands[1] = normalized(block, operands[1], operation.epsilon, 1);
   const Index size = state.index(product(block, of_output)) + product(block, of_state).size;
-  state.define(DeltaRoutine(operands, {{size.extent()}}).run(state));
+  state.define(DeltaRoutine(state.primitives(), operands, {{size.extent()}}).run(state));
 }
 
 }  // namespace Mln::Compiler

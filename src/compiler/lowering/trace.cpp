@@ -26,10 +26,6 @@ void require(bool condition, const std::string& path, std::string_view reason,
     raise(diagnostic(kInvalidGraph, message(reason, arguments...)).with_location(path));
 }
 
-bool is_updated_cache(const Tensor& x) {
-  return x.def->kind() == "CachedAttention" && x.result == kCacheResult;
-}
-
 std::vector<Trace::Alias> checked_aliases(const Sdk::Module& root, const Trace& trace) {
   std::vector<Trace::Alias> aliases;
   for (const auto& pair : root.aliases()) {
@@ -48,7 +44,7 @@ std::vector<Trace::Alias> checked_aliases(const Sdk::Module& root, const Trace& 
             "result {} is {}{} and cannot overwrite input {}, which is {}{}", result,
             dtype_of(made), made.shape, input, dtype_of(given), given.shape);
     const Tensor* origin = &made;
-    while (is_updated_cache(*origin)) origin = &origin->def->operands()[kCacheOperand];
+    while (const Tensor* earlier = cache_before(*origin)) origin = earlier;
     aliases.push_back({result, input, origin != &made && origin->def == given.def});
   }
   return aliases;
@@ -66,9 +62,9 @@ void check_caches(const Trace& trace) {
   std::set<const Operation*> in_line;
   for (const Trace::Alias& alias : trace.aliases) {
     if (!alias.in_place) continue;
-    for (const Tensor* x = &trace.results[alias.result]; is_updated_cache(*x);) {
+    for (const Tensor* x = &trace.results[alias.result]; cache_before(*x) != nullptr;) {
       const Operation* attention = x->def.get();
-      x = &attention->operands()[kCacheOperand];
+      x = cache_before(*x);
       if (uses[{x->def.get(), x->result}] == 1) in_line.insert(attention);
     }
   }
@@ -81,6 +77,16 @@ void check_caches(const Trace& trace) {
 }
 
 }  // namespace
+
+bool is_source(const Operation& operation) {
+  const std::string_view kind = operation.kind();
+  return kind == "Input" || kind == "Const" || kind == "Literal";
+}
+
+const Tensor* cache_before(const Tensor& x) {
+  const bool is_updated = x.def->kind() == "CachedAttention" && x.result == kCacheResult;
+  return is_updated ? &x.def->operands()[kCacheOperand] : nullptr;
+}
 
 std::vector<const Operation*> in_dependency_order(std::span<const Tensor> inputs,
                                                   std::span<const Tensor> results) {

@@ -25,6 +25,12 @@ struct Trace {
   std::vector<const Sdk::Operation*> operations;
 };
 
+/// Whether it is an input or a constant, which computes nothing.
+[[nodiscard]] bool is_source(const Sdk::Operation& operation);
+
+/// If `x` is a cache that an operation has updated, that cache as it was before. Else null.
+[[nodiscard]] const Sdk::Tensor* cache_before(const Sdk::Tensor& x);
+
 /// `inputs` and what `results` depend on, each after its operands. Throws E2021 on another input.
 [[nodiscard]] std::vector<const Sdk::Operation*> in_dependency_order(
     std::span<const Sdk::Tensor> inputs, std::span<const Sdk::Tensor> results);

@@ -1,10 +1,13 @@
 #include "compiler/mlir/primitive_calls.hpp"
 
+#include <mlrt/gpu_primitive.hpp>
+
 namespace Mln::Compiler::Mlir {
 namespace {
 
 std::string executable(const std::string& name, const std::string& imports,
-                       const std::vector<Ssa>& parameters, const std::string& body) {
+                       const std::vector<Ssa>& parameters, const std::string& body,
+                       const std::string& attributes = {}) {
   return message(
       R"(stream.executable private @call_{} {{
   stream.executable.export public @{}_tile workgroups(%tiles: index) -> (index, index, index) {{
@@ -12,14 +15,14 @@ std::string executable(const std::string& name, const std::string& imports,
     stream.return %tiles, %one, %one : index, index, index
   }}
   builtin.module {{
-{}  func.func @{}_tile({}) {{
+{}  func.func @{}_tile({}){} {{
 {}  return
   }}
   }}
 }}
 )",
       name, name, imports, name,
-      list(parameters, [](const Ssa& p) { return p.name + ": " + p.type; }), body);
+      list(parameters, [](const Ssa& p) { return p.name + ": " + p.type; }), attributes, body);
 }
 
 /// An executable whose every workgroup passes its operands on to the import `name`.
@@ -53,6 +56,36 @@ std::string forwarding_executable(const std::string& name, std::size_t buffers,
                     parameters, body.text());
 }
 
+/// An export with no code, which a GPU's driver replaces by the primitive of its name.
+std::string placeholder_executable(Target target, const std::string& name, std::size_t inputs,
+                                   std::size_t results, std::size_t scalars) {
+  std::vector<std::string> bindings(inputs, R"("ReadOnly|Indirect")");
+  bindings.resize(inputs + results, "Indirect");
+  const bool is_vulkan = target == Target::Vulkan;
+  const std::string_view format =
+      is_vulkan ? R"("vulkan-spirv", "vulkan-spirv-fb")" : R"("cuda", "cuda-nvptx-fb")";
+  // A SPIR-V header; spaces.
+  const std::string_view object =
+      is_vulkan ? R"(path = "none.spv", data = dense<"0x0302230700030100000000000100000000000000">)"
+                : R"(path = "none.ptx", data = dense<32>)";
+  return message(
+      R"(hal.executable.source private @call_{} attributes {{
+  objects = #hal.executable.objects<{{
+    #hal.executable.target<{}> = [#hal.executable.object<{{{} : vector<20xi8>}}>]}}>
+}} {{
+  hal.executable.export public @{} ordinal(0)
+      layout(#hal.pipeline.layout<constants = {}, bindings = [{}], flags = Indirect>)
+      count(%device: !hal.device) -> (index, index, index) {{
+    %one = arith.constant 1 : index
+    hal.return %one, %one, %one : index, index, index
+  }} attributes {{workgroup_size = [1 : index, 1 : index, 1 : index]}}
+}}
+)",
+      name, format, object, name, scalars, list(bindings, [](const std::string& flags) {
+        return message("#hal.pipeline.binding<storage_buffer, {}>", flags);
+      }));
+}
+
 Ssa tile_count(Block& block, const Extent& rows, const M::Kernels::Tiling& tiling) {
   const Ssa row_tiles =
       block.apply("arith.ceildivui", {rows.index(block), block.integer(tiling.rows_per_tile)});
@@ -62,17 +95,22 @@ Ssa tile_count(Block& block, const Extent& rows, const M::Kernels::Tiling& tilin
 }  // namespace
 
 std::vector<TensorValue> PrimitiveCalls::emit(Block& block, const PrimitiveCall& call) {
+  const bool is_placeholder =
+      target_ != Target::Cpu && call.name.starts_with(M::kGpuPrimitivePrefix);
   std::vector<Ssa> operands;
   std::vector<std::string> operand_types;
   const auto pass_scalar = [&](const Extent& scalar) {
-    operands.push_back(block.cast("arith.index_cast", scalar.index(block), "i64"));
-    operand_types.emplace_back("i64");
+    operand_types.emplace_back(is_placeholder ? "i32" : "i64");
+    operands.push_back(block.cast("arith.index_cast", scalar.index(block), operand_types.back()));
   };
   const auto pass_tensor = [&](const TensorValue& tensor) {
     operands.push_back(tensor.ssa);
     operand_types.push_back(tensor.type.with_extents());
   };
-  pass_scalar(call.rows);
+  // Rows past 32 bits must not look like few: the kernel refuses this many.
+  pass_scalar(is_placeholder && call.rows.is_dynamic()
+                  ? block.apply("arith.minui", {call.rows.index(block), block.integer(INT32_MAX)})
+                  : call.rows);
   for (const Extent& scalar : call.scalars) pass_scalar(scalar);
   const std::size_t scalars = operands.size();
   for (const TensorValue& input : call.inputs) pass_tensor(input);
@@ -93,17 +131,22 @@ std::vector<TensorValue> PrimitiveCalls::emit(Block& block, const PrimitiveCall&
   }
   if (!executables_.contains(call.name)) {
     executables_[call.name] =
-        forwarding_executable(call.name, call.inputs.size() + results.size(), scalars);
+        is_placeholder
+            ? placeholder_executable(target_, call.name, call.inputs.size(), results.size(),
+                                     scalars)
+            : forwarding_executable(call.name, call.inputs.size() + results.size(), scalars);
   }
+  const std::string exported =
+      is_placeholder ? call.name
+                     : message("{}_tile[{}]", call.name, tile_count(block, call.rows, call.tiling));
 
   std::vector<std::string> result_types;
   result_types.reserve(results.size());
   for (const TensorType& type : results) result_types.push_back(type.string());
   const std::vector<Ssa> values = block.emit_many(
-      result_types,
-      message("flow.dispatch @call_{}::@{}_tile[{}]({}) : ({}) -> ({})", call.name, call.name,
-              tile_count(block, call.rows, call.tiling), names(operands),
-              list(operand_types, std::identity()), list(declared_results, std::identity())));
+      result_types, message("flow.dispatch @call_{}::@{}({}) : ({}) -> ({})", call.name, exported,
+                            names(operands), list(operand_types, std::identity()),
+                            list(declared_results, std::identity())));
   std::vector<TensorValue> tensors;
   tensors.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) tensors.push_back({values[i], results[i]});
@@ -113,7 +156,13 @@ std::vector<TensorValue> PrimitiveCalls::emit(Block& block, const PrimitiveCall&
 std::string PrimitiveCalls::define(const std::vector<Ssa>& parameters, const std::string& body) {
   const auto [entry, is_new] =
       routines_.try_emplace(types(parameters) + body, message("routine_{}", routines_.size()));
-  if (is_new) executables_[entry->second] = executable(entry->second, "", parameters, body);
+  if (!is_new) return entry->second;
+  const std::string as_written = message(
+      " attributes {{translation_info = #iree_codegen.translation_info<"
+      "pipeline = #iree_codegen.no_pipeline workgroup_size = [{}, 1, 1]>}}",
+      kRoutineThreads);
+  executables_[entry->second] =
+      executable(entry->second, "", parameters, body, target_ == Target::Cpu ? "" : as_written);
   return entry->second;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Dispatches that call a kernel primitive by name, in the form of <mlrt/kernel_primitive.hpp>.
+// Dispatches that call a kernel primitive by name, in the form of <mlrt/kernel_primitive.hpp> or of
+// <mlrt/gpu_primitive.hpp>.
 
 #include <map>
 #include <optional>
@@ -8,9 +9,12 @@
 #include <vector>
 
 #include "compiler/mlir/tensors.hpp"
+#include "compiler/target.hpp"
 #include "mlrt/kernels/tiling.hpp"
 
 namespace Mln::Compiler::Mlir {
+
+inline constexpr std::int64_t kRoutineThreads = 64;
 
 /// The members are in the order of the primitive's arguments.
 struct PrimitiveCall {
@@ -26,10 +30,15 @@ struct PrimitiveCall {
 /// The primitives that a module calls.
 class PrimitiveCalls {
  public:
+  explicit PrimitiveCalls(Target target) : target_(target) {}
+
+  [[nodiscard]] Target target() const { return target_; }
+
   /// Returns the updated `in_place` and the `output`, those that the call has.
   std::vector<TensorValue> emit(Block& block, const PrimitiveCall& call);
 
-  /// Adds a primitive whose code is the MLIR `body`, and returns its name.
+  /// Adds a primitive whose code is the MLIR `body`, and returns its name. On a GPU, each of its
+  /// workgroups has `kRoutineThreads` threads.
   std::string define(const std::vector<Ssa>& parameters, const std::string& body);
 
   /// A number that no earlier call has returned.
@@ -39,6 +48,7 @@ class PrimitiveCalls {
   [[nodiscard]] std::string executables() const;
 
  private:
+  Target target_;
   std::map<std::string, std::string> executables_;
   /// The name of each text that `define` has had.
   std::map<std::string, std::string> routines_;

@@ -12,7 +12,8 @@ std::string vector_type(std::int64_t lanes, const std::string& element) {
 
 }  // namespace
 
-Routine::Routine() : call_{.rows = 1, .tiling = {1, 1}} {
+Routine::Routine(PrimitiveCalls& primitives)
+    : primitives_(&primitives), call_{.rows = 1, .tiling = {1, 1}} {
   // The rows of the call, which here are its workgroups.
   scalars_.push_back(block_.argument("i64"));
 }
@@ -32,8 +33,11 @@ Array Routine::bind(const TensorType& type, std::vector<Ssa>& bindings) {
   // IREE packs several tensors into one buffer, and passes each one's offset.
   const std::string memory =
       message("memref<?x{}, strided<[1], offset: ?>>", element_type(type.dtype));
+  // For SPIR-V, that type is wrong where the offset is a constant 0. This 0 is not known to be one.
+  const Ssa start = is_on_gpu() ? block_.emit("index", "stream.dispatch.workgroup.id[1] : index")
+                                : block_.integer(0);
   array.memory = block_.emit(memory, "stream.binding.subspan {}[{}] : !stream.binding -> {}{{{}}}",
-                             bindings.back(), block_.integer(0), memory, size.value(block_));
+                             bindings.back(), start, memory, size.value(block_));
   return array;
 }
 
@@ -57,11 +61,17 @@ void Routine::distinguish(std::int64_t serial) {
   scalars_.push_back(block_.argument("i64"));
 }
 
-TensorValue Routine::run(Block& caller, PrimitiveCalls& primitives, const Index& tasks,
+TensorValue Routine::run(Block& caller, const Index& tasks,
                          const std::function<void(const Index&)>& task) {
   const Ssa count = pass(tasks.extent()).value(block_);
-  const Ssa first = block_.emit("index", "stream.dispatch.workgroup.id[0] : index");
-  const Ssa step = block_.emit("index", "stream.dispatch.workgroup.count[0] : index");
+  const std::int64_t threads = is_on_gpu() ? kRoutineThreads : 1;
+  const auto index = [&](const char* operation) {
+    return Index(block_, block_.emit("index", operation));
+  };
+  const Index thread = is_on_gpu() ? index("gpu.thread_id x") : 0;
+  const Ssa first =
+      (index("stream.dispatch.workgroup.id[0] : index") * threads + thread).value(block_);
+  const Ssa step = (index("stream.dispatch.workgroup.count[0] : index") * threads).value(block_);
   const Ssa number = block_.argument("index");
   write(message("scf.for {} = {} to {} step {} {{", number, first, count, step));
   task({block_, number});
@@ -70,9 +80,9 @@ TensorValue Routine::run(Block& caller, PrimitiveCalls& primitives, const Index&
   std::vector<Ssa> parameters = scalars_;
   parameters.insert(parameters.end(), inputs_.begin(), inputs_.end());
   parameters.insert(parameters.end(), results_.begin(), results_.end());
-  call_.name = primitives.define(parameters, text_);
-  call_.rows = min(max(tasks, 1), kMostWorkgroups).extent();
-  return primitives.emit(caller, call_).front();
+  call_.name = primitives_->define(parameters, text_);
+  call_.rows = min((max(tasks, 1) + (threads - 1)) / threads, kMostWorkgroups).extent();
+  return primitives_->emit(caller, call_).front();
 }
 
 void Routine::loop(const Index& count, const std::function<void(const Index&)>& body) {
@@ -144,7 +154,7 @@ TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValu
   const bool repeats = x.type.extents.empty();
   // With its size as a value, one routine serves every tensor of a dtype.
   const Extent any = count.index(caller);
-  Routine routine;
+  Routine routine(primitives);
   routine.distinguish(primitives.new_serial());
   const Array from = routine.read(repeats ? x : reshape(caller, x, {any}));
   const Array to = routine.create({{any}, x.type.dtype});
@@ -154,8 +164,10 @@ TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValu
         repeats ? routine.spread(routine.load(from, {}), lanes) : routine.load(from, {at}, lanes),
         to, {at});
   };
-  const Index tasks = (Index(caller, count) + (kTaskElements - 1)) / kTaskElements;
-  const TensorValue flat = routine.run(caller, primitives, tasks, [&](const Index& task) {
+  const std::int64_t each = routine.is_on_gpu() ? 1 : kTaskElements;
+  const Index tasks = (Index(caller, count) + (each - 1)) / each;
+  const TensorValue flat = routine.run(caller, tasks, [&](const Index& task) {
+    if (routine.is_on_gpu()) return move(task, 1);
     const Index first = task * kTaskElements;
     const Index size = min(to.extents[0] - first, kTaskElements);
     const Index rest = size % kLanes;

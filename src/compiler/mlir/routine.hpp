@@ -19,12 +19,15 @@ struct Array {
 /// Name the operands first, and then `run` it once. No place is checked.
 class Routine {
  public:
-  Routine();
+  explicit Routine(PrimitiveCalls& primitives);
   Routine(const Routine&) = delete;
   Routine& operator=(const Routine&) = delete;
 
   /// Where arithmetic goes.
   [[nodiscard]] Block& block() { return block_; }
+
+  /// If so, a task is one thread of very many, and has no use for vectors.
+  [[nodiscard]] bool is_on_gpu() const { return primitives_->target() != Target::Cpu; }
 
   Array read(const TensorValue& x);
   /// The result, with no contents yet.
@@ -35,8 +38,7 @@ class Routine {
   void distinguish(std::int64_t serial);
 
   /// Calls `task` for each number below `tasks`, in parallel, and returns the result.
-  TensorValue run(Block& caller, PrimitiveCalls& primitives, const Index& tasks,
-                  const std::function<void(const Index&)>& task);
+  TensorValue run(Block& caller, const Index& tasks, const std::function<void(const Index&)>& task);
 
   void loop(const Index& count, const std::function<void(const Index&)>& body);
   /// `step` gets the value so far, which starts as `initial`, and returns the next.
@@ -57,6 +59,7 @@ class Routine {
   /// Writes `line`, and starts a new block: no value from before it is reused in place of a load.
   void write(const std::string& line);
 
+  PrimitiveCalls* primitives_;
   Block block_{"r"};
   std::size_t blocks_ = 0;
   std::string text_;

@@ -58,6 +58,10 @@ Device& Program::device() const {
   return state_->resources.device();
 }
 
+Device* Program::activations_on() const {
+  return state_->resources.activations_on();
+}
+
 std::vector<const Executable*> Program::executables() const {
   return state_->resources.executables();
 }

@@ -110,8 +110,10 @@ mln_status_t mln_buffer_cast(const mln_buffer_t* buffer, const char* dtype, cons
                              size_t rank, mln_buffer_t** out) {
   return buffer_call(__func__, [&] {
     auto& result = out_parameter(out);
-    const M::Buffer& storage = contents(required(buffer, "buffer")).storage;
-    result = new_handle_on(storage, layout(storage.size(), dtype, shape, rank));
+    const BufferData& source = contents(required(buffer, "buffer"));
+    BufferData cast = layout(source.storage.size(), dtype, shape, rank);
+    cast.share_bytes_of(source);
+    result = new_handle(buffer_from(std::move(cast)));
   });
 }
 
@@ -157,7 +159,8 @@ mln_status_t mln_buffer_write(mln_buffer_t* buffer, size_t offset, const void* b
 mln_status_t mln_buffer_data(const mln_buffer_t* buffer, void** out) {
   return buffer_call(__func__, [&] {
     auto& result = out_parameter(out);
-    result = const_cast<std::uint8_t*>(contents(required(buffer, "buffer")).storage.bytes().data());
+    result =
+        const_cast<std::uint8_t*>(contents(required(buffer, "buffer")).pinned().bytes().data());
   });
 }
 

@@ -51,7 +51,7 @@ Managed* export_as(const BufferData& data) {
     std::vector<std::int64_t> shape, strides;
   };
   auto context = std::make_unique<Context>();
-  context->storage = data.storage;
+  context->storage = data.pinned();
   auto& shape = context->shape;
   shape = data.dtype ? data.shape : std::vector{static_cast<std::int64_t>(data.storage.size())};
   context->strides.resize(shape.size());

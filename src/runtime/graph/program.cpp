@@ -26,18 +26,101 @@ std::ptrdiff_t rank_of(std::string_view level) {
   return std::ranges::find(cpu_levels(), level) - cpu_levels().begin();
 }
 
-/// The devices of the modules, as if each had a table without keys.
+/// As if the device had a table without keys.
+BackendSettings default_settings(const std::string& uri) {
+  BackendSettings settings{std::string(backend_of(uri)), uri};
+  std::from_chars(uri.data() + (uri.rfind('/') + 1), uri.data() + uri.size(), settings.ordinal);
+  return settings;
+}
+
+/// The URIs of the graph's parts, if it has any.
+std::vector<std::string> part_devices(const Package::Graph& graph) {
+  std::vector<std::string> devices;
+  for (const Package::GraphModule& module : graph.modules) {
+    if (module.is_part && std::ranges::count(devices, module.device) == 0) {
+      devices.push_back(module.device);
+    }
+  }
+  return devices;
+}
+
+/// One for each way to run the graph.
 std::vector<BackendSettings> compiled_backends(const Package::Graph& graph) {
+  const std::vector<std::string> parts = part_devices(graph);
   std::vector<BackendSettings> backends;
   for (const Package::GraphModule& module : graph.modules) {
-    const std::string& uri = module.device;
-    if (std::ranges::count(backends, uri, &BackendSettings::uri) != 0) continue;
-    BackendSettings& added =
-        backends.emplace_back(BackendSettings{std::string(backend_of(uri)), uri});
-    std::from_chars(uri.data() + (uri.rfind('/') + 1), uri.data() + uri.size(), added.ordinal);
+    const std::string& uri = module.is_part ? parts.front() : module.device;
+    if (std::ranges::count(backends, uri, &BackendSettings::uri) == 0) {
+      backends.push_back(default_settings(uri));
+    }
   }
   return backends;
 }
+
+/// Picks among the CPU levels of a module, and remembers a feature that this CPU lacks for one.
+class ModuleFinder {
+ public:
+  ModuleFinder(const Package::Graph& graph, const std::vector<BackendSettings>& enabled)
+      : graph_(graph), enabled_(enabled), parts_(part_devices(graph)) {}
+
+  /// Empty if `backend` cannot run the graph.
+  Placement place_on(const BackendSettings& backend) {
+    const std::string_view kind = backend_of(backend.uri);
+    if (!parts_.empty() && kind == backend_of(parts_.front())) return place_parts(backend);
+    const Package::GraphModule* whole =
+        best([&](const auto& each) { return !each.is_part && backend_of(each.device) == kind; });
+    return whole != nullptr ? Placement{{whole, backend}} : Placement{};
+  }
+
+  [[nodiscard]] const std::optional<std::string>& missing_feature() const { return missing_; }
+
+ private:
+  Placement place_parts(const BackendSettings& first) {
+    Placement placement;
+    for (const std::string& device : parts_) {
+      const std::optional<BackendSettings> backend =
+          placement.empty() ? first : settings_of(device);
+      const Package::GraphModule* part =
+          best([&](const auto& each) { return each.is_part && each.device == device; });
+      if (!backend || part == nullptr || !serves(*backend, device)) return {};
+      placement.push_back({part, *backend});
+    }
+    return placement;
+  }
+
+  /// A table may move a part to another ordinal, unless the parts are told apart by that.
+  [[nodiscard]] bool serves(const BackendSettings& backend, const std::string& part) const {
+    const std::string_view kind = backend_of(part);
+    return backend.uri == part ||
+           (backend_of(backend.uri) == kind && std::ranges::count(parts_, kind, backend_of) == 1);
+  }
+
+  [[nodiscard]] std::optional<BackendSettings> settings_of(const std::string& part) const {
+    if (enabled_.empty()) return default_settings(part);
+    const auto found =
+        std::ranges::find_if(enabled_, [&](const auto& each) { return serves(each, part); });
+    return found != enabled_.end() ? std::optional(*found) : std::nullopt;
+  }
+
+  template <typename Fits>
+  const Package::GraphModule* best(const Fits& fits) {
+    const Package::GraphModule* found = nullptr;
+    for (const Package::GraphModule& module : graph_.modules) {
+      if (!fits(module)) continue;
+      if (auto feature = module.cpu.empty() ? std::nullopt : missing_cpu_feature(module.cpu)) {
+        if (!missing_) missing_ = std::move(feature);
+      } else if (found == nullptr || rank_of(module.cpu) > rank_of(found->cpu)) {
+        found = &module;
+      }
+    }
+    return found;
+  }
+
+  const Package::Graph& graph_;
+  const std::vector<BackendSettings>& enabled_;
+  std::vector<std::string> parts_;
+  std::optional<std::string> missing_;
+};
 
 /// Those of `backends` that `forced` names: by its table or its URI, or else by its kind.
 std::vector<BackendSettings> only(std::string_view forced, std::vector<BackendSettings> backends) {
@@ -81,28 +164,24 @@ std::vector<Placement> place_graph(const Package::Graph& graph,
   if (!forced.empty()) backends = only(forced, std::move(backends));
 
   std::vector<Placement> placements;
-  std::optional<std::string> missing;
+  ModuleFinder finder(graph, enabled);
   for (const BackendSettings& backend : backends) {
-    const Package::GraphModule* best = nullptr;
-    for (const Package::GraphModule& module : graph.modules) {
-      if (backend_of(module.device) != backend_of(backend.uri)) continue;
-      if (auto feature = module.cpu.empty() ? std::nullopt : missing_cpu_feature(module.cpu)) {
-        if (!missing) missing = std::move(feature);
-      } else if (best == nullptr || rank_of(module.cpu) > rank_of(best->cpu)) {
-        best = &module;
-      }
+    if (Placement placement = finder.place_on(backend); !placement.empty()) {
+      placements.push_back(std::move(placement));
     }
-    if (best != nullptr) placements.push_back({best, backend});
   }
   if (!placements.empty()) {
     warn_of_mistyped(graph, enabled, compiled);
     return placements;
   }
-  if (missing) {
+  if (const std::optional<std::string>& missing = finder.missing_feature()) {
     raise(diagnostic(kCpuTooOld, graph.name, *missing)
               .with_help("`synps build --release` compiles for every CPU"));
   }
-  const std::string help = "it was compiled for: " + list_names(compiled);
+  std::string help = "it was compiled for: " + list_names(compiled);
+  if (const auto parts = part_devices(graph); !parts.empty()) {
+    help += message("; on `{}`, it is spread over {}", backend_of(parts[0]), list_names(parts));
+  }
   if (enabled.empty() ||
       (!forced.empty() && std::ranges::count(compiled, backend_of(forced)) == 0)) {
     raise(diagnostic(kNotCompiledFor, graph.name, forced).with_help(help));
@@ -114,10 +193,7 @@ std::vector<Placement> place_graph(const Package::Graph& graph,
 }
 
 M::Program load_program(const Package::Graph& graph, const Package::GraphModule& module,
-                        std::shared_ptr<M::Device> device,
-                        std::vector<M::KernelPrimitive> kernels) {
-  M::ProgramOptions options;
-  options.kernels = std::move(kernels);
+                        std::shared_ptr<M::Device> device, M::ProgramOptions options) {
   options.parameters = [&graph, parameters = parameter_buffers(graph)](std::string_view scope,
                                                                        std::string_view key) {
     const auto found = parameters.find(key);

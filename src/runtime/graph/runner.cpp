@@ -3,100 +3,79 @@
 #include <algorithm>
 #include <utility>
 
-#include <mln/error.hpp>
-
-#include "runtime/buffer_data.hpp"
+#include "runtime/graph/call_buffers.hpp"
 #include "runtime/graph/specialization.hpp"
 #include "runtime/graph/weights.hpp"
 
 namespace Mln {
 namespace {
 
-using Alias = std::pair<std::size_t, std::size_t>;
-
-constexpr Error kReadOnlyAlias{1102, "graph `{}` updates input {} in place, and it is read-only"};
-constexpr Error kSharedAlias{3120,
-                             "graph `{}` updates inputs {} and {} in place, and they are the "
-                             "same Buffer"};
-constexpr Error kMisfitAlias{3121,
-                             "graph `{}`: result {}, of {} bytes, does not fit input {}, of {}"};
-
-bool overlap(const M::Buffer& a, const M::Buffer& b) {
-  const auto first = reinterpret_cast<std::uintptr_t>(a.bytes().data());
-  const auto second = reinterpret_cast<std::uintptr_t>(b.bytes().data());
-  return first < second + b.size() && second < first + a.size();
-}
-
-/// What the graph gets for input `index`: its own bytes, unless the call would overwrite them
-/// through another input.
-M::Buffer input_storage(const Package::Graph& graph, const Package::Signature& signature,
-                        BufferList inputs, std::size_t index) {
-  const M::Buffer& storage = storage_of(inputs[index]);
-  const bool updated = std::ranges::count(signature.aliases, index, &Alias::second) != 0;
-  if (updated && storage.is_read_only()) {
-    raise(diagnostic(kReadOnlyAlias, graph.entrypoint, index)
-              .with_help("pass `State::data()`, or a `clone()`"));
-  }
-  for (const auto& [result, other] : signature.aliases) {
-    if (other == index || !overlap(storage, storage_of(inputs[other]))) continue;
-    if (updated) raise(kSharedAlias, graph.entrypoint, index, other);
-    return M::Buffer::copy_of(storage.bytes());
-  }
-  return storage;
-}
-
-/// A graph may hand back an input, a weight or one value twice, and it updates only a cache in
-/// place. Gives each result bytes of its own, or those of the input that it aliases.
-std::vector<Buffer> own_results(const Package::Graph& graph, const Package::Signature& signature,
-                                BufferList inputs, const std::vector<M::Tensor>& tensors) {
-  std::vector<Buffer> results;
-  std::vector<Alias> to_write_back;
-  for (const M::Tensor& tensor : tensors) {
-    const M::Buffer& storage = tensor.buffer();
-    const auto shares = [&](const Buffer& other) { return overlap(storage, storage_of(other)); };
-    bool in_place = false;
-    const auto alias = std::ranges::find(signature.aliases, results.size(), &Alias::first);
-    if (alias != signature.aliases.end()) {
-      const M::Buffer& target = storage_of(inputs[alias->second]);
-      if (storage.size() != target.size()) {
-        raise(kMisfitAlias, graph.entrypoint, alias->first, storage.size(), alias->second,
-              target.size());
-      }
-      in_place = storage.bytes().data() == target.bytes().data();
-      if (!in_place) to_write_back.push_back(*alias);
-    }
-    const bool copy = !in_place && (storage.is_read_only() || std::ranges::any_of(inputs, shares) ||
-                                    std::ranges::any_of(results, shares));
-    results.push_back(buffer_from({copy ? M::Buffer::copy_of(storage.bytes()) : storage,
-                                   tensor.shape(), signature.results.at(results.size()).dtype}));
-  }
-  for (const auto& [result, input] : to_write_back) {
-    const M::Buffer& target = storage_of(inputs[input]);
-    std::ranges::copy(storage_of(results[result]).bytes(), target.mutable_bytes().begin());
-    results[result] =
-        buffer_from({target, tensors[result].shape(), signature.results[result].dtype});
-  }
-  return results;
+std::vector<M::Program> programs_of(const std::vector<LoadedModule>& modules) {
+  std::vector<M::Program> programs;
+  programs.reserve(modules.size());
+  for (const LoadedModule& each : modules) programs.push_back(each.program);
+  return programs;
 }
 
 }  // namespace
 
-GraphRunner::GraphRunner(const Package::Graph& graph, const M::Program& program,
-                         const std::string& device, Services& session)
+GraphRunner::GraphRunner(const Package::Graph& graph, const std::vector<LoadedModule>& modules,
+                         Services& session)
     : graph_(&graph),
       session_(&session),
-      context_(program),
-      probe_(graph.entrypoint, device, program, session.recorder()),
+      context_(programs_of(modules)),
+      probe_(graph.entrypoint),
       volatile_weights_(volatile_runs(graph)) {
+  for (const LoadedModule& each : modules) {
+    probe_.add_part(each.device, each.program, session.recorder());
+  }
   for (const Package::Signature& signature : graph.signatures) {
-    functions_.push_back(program.function(signature.symbol));
+    functions_.push_back(find_function(signature, modules));
   }
 }
 
+GraphRunner::Function GraphRunner::find_function(const Package::Signature& signature,
+                                                 const std::vector<LoadedModule>& modules) {
+  Function function{.first_parts = std::vector<std::size_t>(signature.inputs.size())};
+  if (!modules.front().module->is_part) {
+    function.whole = modules.front().program.function(signature.symbol);
+    return function;
+  }
+  std::vector<bool> is_used(signature.inputs.size());
+  for (const Package::Stage& stage : signature.stages) {
+    const auto found = std::ranges::find(
+        modules, stage.device, [](const LoadedModule& each) { return each.module->device; });
+    const std::size_t part = found - modules.begin();
+    M::Stage& added = function.stages.emplace_back(
+        M::Stage{part, found->program.function(stage.symbol), {}, stage.results});
+    for (const auto& [value, by_value] : stage.inputs) {
+      added.inputs.push_back({value, by_value});
+      if (value >= is_used.size() || is_used[value]) continue;
+      is_used[value] = true;
+      function.first_parts[value] = part;
+    }
+  }
+  return function;
+}
+
 std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& cancellation) {
+  std::vector<Buffer> results;
+  if (Recorder* recorder = session_->recorder()) {
+    probe_.record(*recorder, context_, [&] { results = call(inputs, cancellation); });
+  } else {
+    results = call(inputs, cancellation);
+  }
+  // The device has let go of what it read, but the host may have read some too.
+  for (const Package::Payload& weights : volatile_weights_) weights.evict();
+  return results;
+}
+
+std::vector<Buffer> GraphRunner::call(BufferList inputs, const M::Cancellation& cancellation) {
   Specialization choice = choose_specialization(*graph_, inputs);
   const Package::Signature& signature = graph_->signatures[choice.index];
+  const Function& function = functions_[choice.index];
 
+  CallBuffers buffers(*graph_, signature, inputs, context_);
   std::vector<M::Argument> arguments;
   arguments.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -105,20 +84,14 @@ std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& c
       inputs[i].get().read(std::as_writable_bytes(std::span(&value, 1)));
       arguments.emplace_back(value);
     } else {
-      arguments.emplace_back(M::Tensor(input_storage(*graph_, signature, inputs, i),
+      arguments.emplace_back(M::Tensor(buffers.input(i, function.first_parts[i]),
                                        signature.inputs[i].dtype, std::move(choice.shapes[i])));
     }
   }
-
-  const M::FunctionId function = functions_[choice.index];
-  Recorder* recorder = session_->recorder();
-  std::vector<Buffer> results = own_results(
-      *graph_, signature, inputs,
-      recorder == nullptr ? context_.invoke(function, arguments, &cancellation)
-                          : probe_.invoke(*recorder, context_, function, arguments, cancellation));
-  // The device has let go of what it read, but the host may have read some too.
-  for (const Package::Payload& weights : volatile_weights_) weights.evict();
-  return results;
+  return buffers.results(
+      function.stages.empty()
+          ? context_.invoke(function.whole, arguments, &cancellation)
+          : context_.invoke(function.stages, arguments, signature.results.size(), &cancellation));
 }
 
 }  // namespace Mln

@@ -30,7 +30,7 @@ Shape infer_shape(const Package::TensorType& type, std::size_t size) {
 }
 
 std::optional<DType> binding_dtype(const Buffer& input) {
-  const BufferData& data = data_of(Detail::BufferAccess::borrow(input));
+  const BufferData& data = data_of(input);
   return data.dtype_binds ? data.dtype : std::nullopt;
 }
 

@@ -44,6 +44,7 @@ std::size_t buffer_shape(Handle buffer, const std::int64_t** shape) {
 std::int32_t buffer_map(Handle buffer, std::size_t offset, std::size_t size, std::int32_t writable,
                         std::uint8_t** result, Sink sink) {
   return report_failure(sink, [&] {
+    static_cast<void>(data_of(buffer).pinned());
     *result = writable != 0
                   ? writable_bytes(buffer, offset, size).data()
                   : const_cast<std::uint8_t*>(readable_bytes(buffer, offset, size).data());

@@ -1,5 +1,6 @@
 #include "runtime/profile/graph_probe.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -12,22 +13,21 @@ constexpr Error kUnsupported{3250, "cannot profile graph `{}`: the device `{}` c
 
 }  // namespace
 
-GraphProbe::GraphProbe(const std::string& path, std::string device, M::Program program,
-                       const Recorder* recorder)
-    : path_(&path), device_(std::move(device)), program_(std::move(program)) {
+void GraphProbe::add_part(std::string device, M::Program program, const Recorder* recorder) {
+  Part& part = parts_.emplace_back(Part{std::move(device), std::move(program)});
   if (recorder == nullptr) return;
-  check_support(*recorder);
+  check_support(part, *recorder);
   if (Capture* capture = recorder->capture()) {
-    device_in_capture_ = capture->add_program(program_, device_);
+    part.device_in_capture = capture->add_program(part.program, part.device);
   }
 }
 
-bool GraphProbe::check_support(const Recorder& recorder) const {
+bool GraphProbe::check_support(const Part& part, const Recorder& recorder) const {
   const auto refuse = [&](std::string_view family, std::string_view remedy) {
-    raise(diagnostic(kUnsupported, *path_, device_, family)
+    raise(diagnostic(kUnsupported, *path_, part.device, family)
               .with_help(message("{}, or use a backend that can, such as `local`", remedy)));
   };
-  const M::ProfileSupport support = program_.device().profile_support();
+  const M::ProfileSupport support = part.program.device().profile_support();
   const Capture* capture = recorder.capture();
   if (capture != nullptr && !support.executable_metadata) {
     refuse("executable metadata", "turn off `runtime.profiling` and unset MLN_PROFILE_OUTPUT");
@@ -41,44 +41,41 @@ bool GraphProbe::check_support(const Recorder& recorder) const {
   return for_capture || for_profile;
 }
 
-std::vector<M::Tensor> GraphProbe::invoke(Recorder& recorder, M::ExecutionContext& context,
-                                          M::FunctionId function,
-                                          std::span<const M::Argument> arguments,
-                                          const M::Cancellation& cancellation) {
-  M::CallLog call{.times_dispatches = check_support(recorder)};
-  std::vector<M::Tensor> results;
+void GraphProbe::record(Recorder& recorder, M::JoinedContext& context,
+                        const std::function<void()>& call) {
+  std::vector<M::CallLog> logs(parts_.size());
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    logs[i].times_dispatches = check_support(parts_[i], recorder);
+  }
   std::exception_ptr failure;
   const std::int64_t start_ns = M::host_time_ns();
-  context.set_log(&call);
+  context.set_logs(logs);
   try {
-    results = context.invoke(function, arguments, &cancellation);
+    call();
   } catch (...) {
     failure = std::current_exception();
   }
-  context.set_log(nullptr);
+  context.set_logs({});
   try {
-    record(recorder, call, start_ns);
+    write(recorder, logs, start_ns);
   } catch (...) {
     if (!failure) throw;
   }
   if (failure) std::rethrow_exception(failure);
-  return results;
 }
 
-void GraphProbe::record(Recorder& recorder, const M::CallLog& call, std::int64_t start_ns) {
+void GraphProbe::write(Recorder& recorder, std::span<const M::CallLog> logs,
+                       std::int64_t start_ns) {
   const std::int64_t end_ns = M::host_time_ns();
   if (Tracer* tracer = recorder.tracer()) {
     const Tracer::Scope graph(*tracer, Profile::Kind::Graph, *path_, start_ns, end_ns);
-    for (const M::CallLog::Operation& operation : call.operations) {
-      if (!tracer->options().dispatches) break;
-      for (const M::DispatchTime& dispatch : operation.dispatches) {
-        tracer->open(Profile::Kind::Dispatch, path_of(dispatch), dispatch.start_ns);
-        tracer->close(dispatch.end_ns);
-      }
-    }
+    trace_inside(*tracer, logs);
   }
   const auto add_to_capture = [&] {
-    if (Capture* capture = recorder.capture()) capture->add_call(device_in_capture_, call);
+    Capture* capture = recorder.capture();
+    for (std::size_t i = 0; capture != nullptr && i < logs.size(); ++i) {
+      capture->add_call(parts_[i].device_in_capture, logs[i]);
+    }
   };
   if (recorder.tracer() == nullptr) return add_to_capture();
   // So that the time from `end_ns` on is not blamed on the caller.
@@ -86,10 +83,31 @@ void GraphProbe::record(Recorder& recorder, const M::CallLog& call, std::int64_t
   add_to_capture();
 }
 
-std::string_view GraphProbe::path_of(const M::DispatchTime& dispatch) {
-  if (!dispatch_paths_) dispatch_paths_ = program_.dispatch_paths();
-  const auto found = dispatch_paths_->find(dispatch.tag);
-  return found != dispatch_paths_->end() ? found->second : *path_;
+void GraphProbe::trace_inside(Tracer& tracer, std::span<const M::CallLog> logs) {
+  using Kind = M::CallLog::Operation::Kind;
+  std::vector<std::pair<const M::CallLog::Operation*, Part*>> operations;
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    for (const auto& each : logs[i].operations) operations.emplace_back(&each, &parts_[i]);
+  }
+  std::ranges::sort(operations, {}, [](const auto& each) { return each.first->time_ns; });
+  for (const auto& [operation, part] : operations) {
+    if (operation->kind == Kind::Upload || operation->kind == Kind::Download) {
+      const char* direction = operation->kind == Kind::Upload ? "to " : "from ";
+      tracer.open(Profile::Kind::Transfer, direction + part->device, operation->time_ns);
+      tracer.close(operation->end_ns);
+    }
+    if (!tracer.options().dispatches) continue;
+    for (const M::DispatchTime& dispatch : operation->dispatches) {
+      tracer.open(Profile::Kind::Dispatch, path_of(*part, dispatch), dispatch.start_ns);
+      tracer.close(dispatch.end_ns);
+    }
+  }
+}
+
+std::string_view GraphProbe::path_of(Part& part, const M::DispatchTime& dispatch) const {
+  if (!part.dispatch_paths) part.dispatch_paths = part.program.dispatch_paths();
+  const auto found = part.dispatch_paths->find(dispatch.tag);
+  return found != part.dispatch_paths->end() ? found->second : *path_;
 }
 
 }  // namespace Mln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,40 +9,44 @@
 #include <unordered_map>
 #include <vector>
 
-#include <mlrt/graphrt.hpp>
+#include <mlrt/joined_context.hpp>
 
 #include "runtime/profile/capture.hpp"
 #include "runtime/profile/recorder.hpp"
 
 namespace Mln {
 
-/// Records the calls of one graph on one device, for a Session's capture and profile.
+/// Records the calls of one graph, for a Session's capture and profile.
 class GraphProbe {
  public:
-  /// `program` has had a context, and `path` must outlive this object. `device` is the URI by which
-  /// the host knows where it runs. `recorder` may be null.
-  ///
-  /// Throws Diagnostic E3250 if the device cannot supply what is asked for, and so does `invoke`.
-  GraphProbe(const std::string& path, std::string device, M::Program program,
-             const Recorder* recorder);
+  /// `path` must outlive this object.
+  explicit GraphProbe(const std::string& path) : path_(&path) {}
 
-  /// As `context.invoke`. A call that fails is recorded as far as it came.
-  [[nodiscard]] std::vector<M::Tensor> invoke(Recorder& recorder, M::ExecutionContext& context,
-                                              M::FunctionId function,
-                                              std::span<const M::Argument> arguments,
-                                              const M::Cancellation& cancellation);
+  /// Adds the next part of the graph, whose `program` has had a context. `device` is the URI by
+  /// which the host knows where it runs. `recorder` may be null.
+  ///
+  /// Throws Diagnostic E3250 if the device cannot supply what is asked for, and so does `record`.
+  void add_part(std::string device, M::Program program, const Recorder* recorder);
+
+  /// Records what `call` does on `context`. A call that fails is recorded as far as it came.
+  void record(Recorder& recorder, M::JoinedContext& context, const std::function<void()>& call);
 
  private:
+  struct Part {
+    std::string device;
+    M::Program program;
+    std::uint32_t device_in_capture = 0;
+    std::optional<std::unordered_map<std::uintptr_t, std::string_view>> dispatch_paths{};
+  };
+
   /// Whether `recorder` wants dispatch times, given that the device has all that it wants.
-  bool check_support(const Recorder& recorder) const;
-  void record(Recorder& recorder, const M::CallLog& call, std::int64_t start_ns);
-  [[nodiscard]] std::string_view path_of(const M::DispatchTime& dispatch);
+  bool check_support(const Part& part, const Recorder& recorder) const;
+  void write(Recorder& recorder, std::span<const M::CallLog> logs, std::int64_t start_ns);
+  void trace_inside(Tracer& tracer, std::span<const M::CallLog> logs);
+  [[nodiscard]] std::string_view path_of(Part& part, const M::DispatchTime& dispatch) const;
 
   const std::string* path_;
-  std::string device_;
-  M::Program program_;
-  std::uint32_t device_in_capture_ = 0;
-  std::optional<std::unordered_map<std::uintptr_t, std::string_view>> dispatch_paths_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace Mln

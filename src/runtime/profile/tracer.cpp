@@ -59,8 +59,8 @@ Profile Tracer::finish() {
 }
 
 std::string_view kind_name(Profile::Kind kind) {
-  constexpr std::array<std::string_view, 8> kNames{"load",  "call",     "wasm",     "provider",
-                                                   "graph", "dispatch", "callback", "recording"};
+  constexpr std::array<std::string_view, 9> kNames{
+      "load", "call", "wasm", "provider", "graph", "dispatch", "callback", "recording", "transfer"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

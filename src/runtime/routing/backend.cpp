@@ -58,13 +58,18 @@ std::unique_ptr<DriverLibrary> Backend::load_driver() const {
 
 void Backend::open() {
   const std::scoped_lock lock(mutex_);
-  if (device_) return;
+  if (device_ && !is_lost(*device_)) return;
   if (is_external_device(uri())) return open_external();
   device_ = devices_.shared(uri());
-  add_cpu_kernels();
+  if (kernels_.empty()) add_standard_kernels();
 }
 
-void Backend::add_cpu_kernels() {
+std::shared_ptr<M::Device> Backend::device() const {
+  const std::scoped_lock lock(mutex_);
+  return device_;
+}
+
+void Backend::add_standard_kernels() {
   const std::vector<M::KernelPrimitive> cpu = M::Kernels::standard_primitives();
   local_names_.resize(cpu.size());
   for (std::size_t i = 0; i < cpu.size(); ++i) {
@@ -86,7 +91,7 @@ void Backend::open_external() {
   external_ = std::move(external);
   // The first of a name is the one that a graph gets.
   kernels_ = external_->kernels();
-  add_cpu_kernels();
+  add_standard_kernels();
 }
 
 }  // namespace Mln

@@ -27,24 +27,25 @@ class Backend {
   /// As `Devices::calls`.
   [[nodiscard]] std::atomic<unsigned>& calls() const { return calls_; }
 
-  /// Does nothing if it is open. Throws Diagnostic if this machine cannot use it.
+  /// Does nothing if it is open, and not lost. Throws Diagnostic if this machine cannot use it.
   void open();
 
   /// Once it is open: what runs a graph's generated code, and the kernels that this calls.
-  [[nodiscard]] const std::shared_ptr<M::Device>& device() const { return device_; }
+  [[nodiscard]] std::shared_ptr<M::Device> device() const;
   [[nodiscard]] const std::vector<M::KernelPrimitive>& kernels() const { return kernels_; }
 
  private:
   [[nodiscard]] std::unique_ptr<DriverLibrary> load_driver() const;
   void open_external();
   /// Under their own names, and under those by which a split graph keeps a call on the CPU.
-  void add_cpu_kernels();
+  void add_standard_kernels();
 
   Devices& devices_;
   const Package::Contents& contents_;
   BackendSettings settings_;
   std::atomic<unsigned>& calls_;
-  std::recursive_mutex mutex_;  // A warning handler that runs meanwhile may load the artifact too.
+  // A warning handler that runs meanwhile may load the artifact too.
+  mutable std::recursive_mutex mutex_;
   std::unique_ptr<DriverLibrary> driver_;  // configured
   std::unique_ptr<ExternalDevice> external_;
   std::vector<std::string> local_names_;

@@ -11,6 +11,10 @@
 
 namespace Mln {
 
+[[nodiscard]] inline bool is_lost(const M::Device& device) {
+  return device.query("mln.device", "lost").value_or(0) != 0;
+}
+
 /// The built-in devices of one Runtime, and how busy each device is. Any thread may use it.
 class Devices {
  public:
@@ -19,11 +23,12 @@ class Devices {
 
   [[nodiscard]] const M::DriverRegistry& drivers() const { return drivers_; }
 
-  /// Opens the device the first time, so that an application without graphs starts no thread.
+  /// Opens the device the first time, so that an application without graphs starts no thread;
+  /// and again once it is lost.
   [[nodiscard]] std::shared_ptr<M::Device> shared(const std::string& uri) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<M::Device>& device = open_[uri];
-    if (!device) device = open(uri);
+    if (!device || is_lost(*device)) device = open(uri);
     return device;
   }
 

@@ -1,10 +1,11 @@
 #include "runtime/routing/routed_graph.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
-#include <optional>
 #include <utility>
 
+#include "base/device_uri.hpp"
 #include "mlrt/driver/errors.hpp"
 
 namespace Mln {
@@ -23,10 +24,15 @@ std::uint64_t size_class_of(BufferList inputs) {
   return size_class;
 }
 
+bool is_gpu_failure(const Diagnostic& failure) {
+  return failure.number() == M::DriverErrors::kDeviceLost.code ||
+         failure.number() == M::DriverErrors::kOutOfDeviceMemory.code;
+}
+
 /// As opposed to a cancellation, or inputs that no device would take.
 bool is_device_failure(const Diagnostic& failure) {
   return failure.number() == M::DriverErrors::kKernelFailed.code ||
-         failure.number() == M::DriverErrors::kDispatchFailed.code;
+         failure.number() == M::DriverErrors::kDispatchFailed.code || is_gpu_failure(failure);
 }
 
 /// Takes a call off its device's count when it ends.
@@ -47,43 +53,59 @@ RoutedGraph::RoutedGraph(const Package::Graph& graph, std::size_t index, Variant
       routes_(choices_.size()),
       is_direct_(variants.configuration().scheduler == SchedulerKind::Static &&
                  !variants.configuration().memory) {
-  static_cast<void>(prepare(0));
+  prepare_first();
 }
 
 std::vector<RoutedGraph::Usage> RoutedGraph::usage() const {
   std::vector<Usage> used;
-  for (const Route& route : routes_) {
-    if (!route.usage.device.empty()) used.push_back(route.usage);
-  }
+  for (const Route& route : routes_)
+    used.insert(used.end(), route.usage.begin(), route.usage.end());
   return used;
 }
 
 bool RoutedGraph::prepare(std::size_t choice) {
   Route& route = routes_[choice];
   if (route.runner) return true;
-  Backend& wanted = backend(choice);
   Variant& variant = *choices_[choice];
-  std::optional<M::Program> program;
+  std::vector<LoadedModule> modules;
   try {
-    wanted.open();
-    program = variants_->program(variant, index_);
+    assignment(choice).open();
+    modules = variants_->load(variant, index_);
+    route.runner = std::make_unique<GraphRunner>(*graph_, modules, *session_);
   } catch (const Diagnostic& failure) {
-    if (choice == 0) throw;  // The one that `load` has promised.
+    // Any other failure of a runner is the artifact's or the Session's, on every device.
+    if (!modules.empty() && !is_gpu_failure(failure)) throw;
+    variants_->unload(variant, index_);
+    if (choices_.size() == 1) throw;
+    const Backend& wanted = backend(choice);
     variants_->abandon(variant);
     choices_.erase(choices_.begin() + static_cast<std::ptrdiff_t>(choice));
     routes_.erase(routes_.begin() + static_cast<std::ptrdiff_t>(choice));
     warn_of_unusable(wanted, failure);
     return false;
   }
-  route.runner = std::make_unique<GraphRunner>(*graph_, *program, wanted.uri(), *session_);
-  route.usage.device = wanted.uri();
-  variant.assignments[index_].module->bytecode.evict();
+  route.usage.resize(modules.size());
+  for (std::size_t part = 0; part < modules.size(); ++part) {
+    route.usage[part].device = modules[part].device;
+    modules[part].module->bytecode.evict();
+  }
+  // A GPU has its own copy.
+  if (std::ranges::any_of(modules, is_gpu, &LoadedModule::device)) graph_->weights.evict();
   return true;
 }
 
+void RoutedGraph::prepare_first() {
+  while (!prepare(0)) {
+  }
+  variants_->make(*choices_.front());
+}
+
 std::vector<Buffer> RoutedGraph::run(BufferList inputs, const M::Cancellation& cancellation) {
+  if (!is_direct_ && (choices_.size() > 1 || choices_.front()->memory)) {
+    return schedule(inputs, cancellation);
+  }
+  if (!routes_.front().runner) prepare_first();
   if (is_direct_) return run_on(routes_.front(), inputs, cancellation);
-  if (choices_.size() > 1 || choices_.front()->memory) return schedule(inputs, cancellation);
   ++backend(0).calls();
   const CallInProgress call(&backend(0).calls());
   return run_on(routes_.front(), inputs, cancellation);
@@ -123,17 +145,27 @@ std::vector<Buffer> RoutedGraph::schedule(BufferList inputs, const M::Cancellati
 std::vector<Buffer> RoutedGraph::run_on(Route& route, BufferList inputs,
                                         const M::Cancellation& cancellation) const {
   using Clock = std::chrono::steady_clock;
-  const bool is_timed = route.usage.calls % kSampledCalls == 0 ||
+  const bool is_timed = route.usage.front().calls % kSampledCalls == 0 ||
                         route.last_milliseconds >= kShortMilliseconds ||
                         (!is_direct_ && choices_.size() > 1);
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-  std::vector<Buffer> results = route.runner->run(inputs, cancellation);
+  std::vector<Buffer> results;
+  try {
+    results = route.runner->run(inputs, cancellation);
+  } catch (const Diagnostic& failure) {
+    // The next call opens the device anew.
+    if (failure.number() == M::DriverErrors::kDeviceLost.code) route.runner.reset();
+    throw;
+  }
   if (is_timed) {
     route.last_milliseconds =
         std::chrono::duration<double, std::milli>(Clock::now() - start).count();
   }
-  ++route.usage.calls;
-  route.usage.milliseconds += route.last_milliseconds;
+  for (std::size_t part = 0; part < route.usage.size(); ++part) {
+    ++route.usage[part].calls;
+    route.usage[part].milliseconds +=
+        route.usage.size() == 1 ? route.last_milliseconds : route.runner->last_milliseconds(part);
+  }
   return results;
 }
 

@@ -22,7 +22,7 @@ class RoutedGraph {
   };
 
   /// For `graph`, which is number `index` of `variants`, and the `choices` that `plan` gave for it.
-  /// Gets the first of them ready. The references must outlive this object.
+  /// Gets the first usable one ready. The references must outlive this object.
   RoutedGraph(const Package::Graph& graph, std::size_t index, Variants& variants,
               std::vector<Variant*> choices, Services& session);
 
@@ -36,16 +36,18 @@ class RoutedGraph {
  private:
   struct Route {
     std::unique_ptr<GraphRunner> runner;
-    Usage usage;  // with no device until the first runner is made
+    std::vector<Usage> usage;  // by part, once the first runner is made
     double last_milliseconds = 0;
   };
 
-  [[nodiscard]] Backend& backend(std::size_t choice) const {
-    return *choices_[choice]->assignments[index_].backend;
+  [[nodiscard]] const Assignment& assignment(std::size_t choice) const {
+    return choices_[choice]->assignments[index_];
   }
+  [[nodiscard]] Backend& backend(std::size_t choice) const { return *assignment(choice).backend(); }
   /// False if its device does not open or cannot load the graph, and then it is no longer a choice.
-  /// The first one throws instead.
+  /// The only one left throws instead.
   [[nodiscard]] bool prepare(std::size_t choice);
+  void prepare_first();
   [[nodiscard]] std::vector<Buffer> schedule(BufferList inputs,
                                              const M::Cancellation& cancellation);
   [[nodiscard]] std::vector<Buffer> run_on(Route& route, BufferList inputs,

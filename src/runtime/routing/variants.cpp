@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/device_uri.hpp"
 #include "runtime/graph/program.hpp"
 
 namespace Mln {
@@ -16,7 +17,27 @@ constexpr Error kOverBudget{
 /// Far more than an application's shapes make. Past it they are measured anew.
 constexpr std::size_t kMaxSizeClasses = 4096;
 
+/// The GPU in whose shared memory part `index` keeps its activations, if a link spares them a
+/// transfer. Only the CPU and a GPU can share memory.
+Backend* sharing_gpu(const Package::Graph& graph, const Assignment& assignment, std::size_t index) {
+  const auto& [source, own] = assignment.parts[index];
+  for (const auto& [target, other] : assignment.parts) {
+    const bool is_linked = std::ranges::any_of(
+        graph.links, [&, from = source, to = target](const Package::Link& link) {
+          return link.source == from->device && link.target == to->device;
+        });
+    if (is_linked && is_gpu(source->device) != is_gpu(target->device)) {
+      return is_gpu(source->device) ? own : other;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+void Assignment::open() const {
+  for (const Part& part : parts) part.backend->open();
+}
 
 void warn_of_unusable(const Backend& backend, const Diagnostic& failure) {
   warn(diagnostic(kUnusable, backend.uri(), failure.message()).with_help(failure.help()));
@@ -30,13 +51,16 @@ Backend& Variants::backend(const BackendSettings& settings) {
 std::vector<Assignment> Variants::usable_assignments(const Package::Graph& graph,
                                                      std::string_view forced) {
   std::vector<Assignment> assignments;
-  for (const auto& [module, settings] : place_graph(graph, configuration_.backends, forced)) {
-    assignments.push_back({module, &backend(settings)});
+  for (const Placement& placement : place_graph(graph, configuration_.backends, forced)) {
+    Assignment& added = assignments.emplace_back();
+    for (const auto& [module, settings] : placement) {
+      added.parts.push_back({module, &backend(settings)});
+    }
   }
   std::vector<Diagnostic> failures;
   for (const Assignment& assignment : assignments) {
     try {
-      assignment.backend->open();
+      assignment.open();
       break;
     } catch (const Diagnostic& failure) {
       failures.push_back(failure);
@@ -44,7 +68,7 @@ std::vector<Assignment> Variants::usable_assignments(const Package::Graph& graph
   }
   if (failures.size() == assignments.size()) raise(failures.front());
   for (const Diagnostic& failure : failures) {
-    warn_of_unusable(*assignments.front().backend, failure);
+    warn_of_unusable(*assignments.front().backend(), failure);
     assignments.erase(assignments.begin());
   }
   return assignments;
@@ -54,7 +78,7 @@ Variant& Variants::variant(const std::vector<Assignment>& assignments) {
   const auto known = std::ranges::find(variants_, assignments, &Variant::assignments);
   if (known != variants_.end()) return *known;
   Variant added{assignments};
-  added.programs.resize(assignments.size());
+  added.loaded.resize(assignments.size());
   added.latencies.resize(assignments.size());
   added.failures.resize(assignments.size());
   if (configuration_.memory) added.memory = std::make_shared<MemoryMeter::element_type>(0);
@@ -82,23 +106,38 @@ std::vector<std::vector<Variant*>> Variants::plan(std::string_view forced) {
   std::vector planned(usable.size(), std::vector{preferred});
   for (std::size_t graph = 0; graph < usable.size(); ++graph) {
     for (const Assignment& other : std::span(usable[graph]).subspan(1)) {
-      planned[graph].push_back(variant_on(other.backend));
+      planned[graph].push_back(variant_on(other.backend()));
     }
   }
   return planned;
 }
 
-M::Program Variants::program(Variant& variant, std::size_t graph) {
+std::vector<LoadedModule> Variants::load(Variant& variant, std::size_t index) {
   const std::scoped_lock lock(loading_mutex_);
-  std::optional<M::Program>& program = variant.programs[graph];
-  if (!program) {
-    const auto [module, backend] = variant.assignments[graph];
-    program = load_program(
-        contents_.graphs[graph], *module,
-        variant.memory ? metered(backend->device(), variant.memory) : backend->device(),
-        backend->kernels());
+  std::vector<LoadedModule>& known = variant.loaded[index];
+  const auto is_gone = [](const LoadedModule& each) { return is_lost(each.program.device()); };
+  if (!known.empty() && std::ranges::none_of(known, is_gone)) return known;
+  known.clear();
+  const Package::Graph& graph = contents_.graphs[index];
+  const Assignment& assignment = variant.assignments[index];
+  const auto device_of = [&](const Backend& backend) {
+    return variant.memory ? metered(backend.device(), variant.memory) : backend.device();
+  };
+  std::vector<LoadedModule> loaded;
+  for (const auto& [module, backend] : assignment.parts) {
+    M::ProgramOptions options{.kernels = backend->kernels()};
+    if (const Backend* gpu = sharing_gpu(graph, assignment, loaded.size())) {
+      options.activations_on = device_of(*gpu);
+    }
+    loaded.push_back({module, load_program(graph, *module, device_of(*backend), std::move(options)),
+                      backend->uri()});
   }
-  return *program;
+  return known = std::move(loaded);
+}
+
+void Variants::unload(Variant& variant, std::size_t graph) {
+  const std::scoped_lock lock(loading_mutex_);
+  variant.loaded[graph].clear();
 }
 
 std::size_t Variants::admit(std::span<Variant* const> choices, std::size_t graph,
@@ -121,7 +160,7 @@ std::size_t Variants::admit(std::span<Variant* const> choices, std::size_t graph
     }
     auto& latencies = variant.latencies[graph];
     if (latencies.size() > kMaxSizeClasses) latencies.clear();
-    candidates.push_back({variant.assignments[graph].backend->calls(), &latencies[size_class]});
+    candidates.push_back({variant.assignments[graph].backend()->calls(), &latencies[size_class]});
     indices.push_back(index);
   }
   if (candidates.empty()) {
@@ -131,8 +170,13 @@ std::size_t Variants::admit(std::span<Variant* const> choices, std::size_t graph
   }
   const std::size_t index = indices[choose(configuration_.scheduler, candidates)];
   choices[index]->is_made = true;
-  ++choices[index]->assignments[graph].backend->calls();
+  ++choices[index]->assignments[graph].backend()->calls();
   return index;
+}
+
+void Variants::make(Variant& variant) {
+  const std::scoped_lock lock(mutex_);
+  variant.is_made = true;
 }
 
 void Variants::abandon(Variant& variant) {

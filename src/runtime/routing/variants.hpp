@@ -5,7 +5,6 @@
 #include <list>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,16 +13,28 @@
 #include <mln/package.hpp>
 #include <mlrt/graphrt.hpp>
 
+#include "runtime/graph/runner.hpp"
 #include "runtime/routing/backend.hpp"
 #include "runtime/routing/metered_device.hpp"
 #include "runtime/routing/scheduler.hpp"
 
 namespace Mln {
 
-/// A compiled module of one graph, and where it runs.
+/// How one graph runs: as one whole module, or as its parts.
 struct Assignment {
-  const Package::GraphModule* module;
-  Backend* backend;
+  struct Part {
+    const Package::GraphModule* module;
+    Backend* backend;
+
+    bool operator==(const Part&) const = default;
+  };
+
+  std::vector<Part> parts;
+
+  /// The one that it goes by.
+  [[nodiscard]] Backend* backend() const { return parts.front().backend; }
+  /// Opens each backend. Throws as `Backend::open`.
+  void open() const;
 
   bool operator==(const Assignment&) const = default;
 };
@@ -31,7 +42,7 @@ struct Assignment {
 /// One backend for each graph of an artifact. Until it is made, it is only this description.
 struct Variant {
   std::vector<Assignment> assignments;  ///< By graph, as are the other lists.
-  std::vector<std::optional<M::Program>> programs;
+  std::vector<std::vector<LoadedModule>> loaded;
   /// By the size class of the inputs.
   std::vector<std::map<std::uint64_t, Latency>> latencies;
   std::vector<Failures> failures;
@@ -59,8 +70,11 @@ class Variants {
   /// Throws as `place_graph`, and why a graph's first backend does not open if none does.
   [[nodiscard]] std::vector<std::vector<Variant*>> plan(std::string_view forced);
 
-  /// Loads the graph's module the first time. Its backend must be open.
-  [[nodiscard]] M::Program program(Variant& variant, std::size_t graph);
+  /// Loads the graph's modules the first time, and again once a device was lost. Their backends
+  /// must be open.
+  [[nodiscard]] std::vector<LoadedModule> load(Variant& variant, std::size_t graph);
+  /// Gives back the device memory of a graph that did not load whole.
+  void unload(Variant& variant, std::size_t graph);
 
   [[nodiscard]] bool is_over_budget(const Variant& variant) const {
     return variant.memory && *variant.memory >= configuration_.memory;
@@ -70,6 +84,8 @@ class Variants {
   /// one more call for the caller to take off. Throws E3235 if all are over the budget.
   [[nodiscard]] std::size_t admit(std::span<Variant* const> choices, std::size_t graph,
                                   std::uint64_t size_class);
+  /// For one that takes the place of the preferred one, whatever the cap.
+  void make(Variant& variant);
   /// Takes back the making of a variant whose backend turned out to be unusable.
   void abandon(Variant& variant);
   /// Notes that a call took `milliseconds` on `chosen`.
@@ -88,7 +104,7 @@ class Variants {
   const Configuration& configuration_;
   Devices& devices_;
   /// For what is slow, so that other Sessions' calls are admitted meanwhile. It guards `backends_`
-  /// and the programs.
+  /// and what is loaded.
   std::mutex loading_mutex_;
   std::map<std::string, Backend> backends_;
   std::mutex mutex_;

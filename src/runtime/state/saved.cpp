@@ -185,7 +185,9 @@ void restore_states(StateTable& states, Bytes saved, const std::set<ArtifactDige
     if (!owner_text.empty()) std::ranges::copy(owner_text, owner.emplace().begin());
     const Buffer* old = find_state(states, name, owner);
     const bool stays = old != nullptr && old->size() == size;
-    Buffer state = stays ? make_buffer(storage_of(*old), shape) : Buffer(size, shape);
+    check_shape(shape);
+    Buffer state =
+        make_state(stays ? data_of(*old).state : std::make_shared<M::StateBuffer>(size), shape);
     const auto bytes = storage_of(state).mutable_bytes();
     targets.push_back({bytes, stays ? runs_of(bytes) : std::vector<Run>(), &runs});
     if (!restored[name].emplace(owner, std::move(state)).second) refuse_damage();

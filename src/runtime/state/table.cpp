@@ -26,7 +26,8 @@ Buffer open_state(StateTable& states, std::string_view name, const StateOwner& c
     found = namesakes.begin();
   }
   if (found == namesakes.end()) {
-    found = namesakes.emplace(caller, Buffer(size, value.shape())).first;
+    Buffer state = make_state(std::make_shared<M::StateBuffer>(size), value.shape());
+    found = namesakes.emplace(caller, std::move(state)).first;
   }
   Buffer& storage = found->second;
   if (storage.size() != size) {

@@ -12,6 +12,15 @@ namespace {
 constexpr std::string_view kFavorFlag = "iree-stream-partitioning-favor";
 constexpr std::string_view kTuningFlag = "iree-codegen-tuning-spec-path";
 
+struct OptionalTarget {
+  std::string_view device;
+  std::string_view option;
+  bool is_built;
+};
+constexpr OptionalTarget kOptionalTargets[] = {
+    {"vulkan", "SYN_ENABLE_VULKAN", SYN_ENABLE_VULKAN != 0},
+    {"cuda", "SYN_ENABLE_CUDA", SYN_ENABLE_CUDA != 0}};
+
 bool has_external_driver(const Project& project) {
   return std::ranges::any_of(project.packages(), [](const Package& package) {
     return std::ranges::any_of(package.manifest.facets,
@@ -101,19 +110,30 @@ void check_drivers(const Project& project, const Products& products) {
 }
 
 void require_compiler_targets(const Deployment& deployment) {
-  const auto refuse = [](const Placed<std::string>& setting, const char* what, const char* built) {
-    setting.place.fail(diagnostic(kNoSuchTarget, what, setting.value),
-                       message("it builds for {}; `synps inspect` shows the plan", built));
-  };
-  for (const Placed<std::string>& device : named_devices(deployment)) {
-    if (device.value == "local" || Mln::is_external_device(device.value)) continue;
-    refuse(device, "device", "`local` and for external drivers");
+  for (const auto& [device, place] : named_devices(deployment)) {
+    for (const auto& [name, option, is_built] : kOptionalTargets) {
+      if (device != name || is_built) continue;
+      place.fail(diagnostic(kNoSuchTarget, "device", device),
+                 message("build PLeX with the CMake option `{}=ON`", option));
+    }
   }
   for (const Policy& policy : deployment.policies) {
     const auto flag = policy.flags.find("iree-hal-local-target-device-backends");
     if (flag == policy.flags.end() || flag->second.value == "llvm-cpu") continue;
-    refuse(flag->second, "backend", "`llvm-cpu`");
+    flag->second.place.fail(diagnostic(kNoSuchTarget, "backend", flag->second.value),
+                            "`local` builds with `llvm-cpu`");
   }
+}
+
+std::vector<Mln::Package::Link> direct_links(const Deployment& deployment) {
+  std::vector<Mln::Package::Link> links;
+  for (const auto& [source, target, transparent_access, unified_memory] : deployment.links) {
+    const std::string from = Mln::device_uri(source.device.value, source.ordinal.value);
+    const std::string to = Mln::device_uri(target.device.value, target.ordinal.value);
+    if (transparent_access || unified_memory) links.push_back({from, to});
+    if (unified_memory) links.push_back({to, from});
+  }
+  return links;
 }
 
 std::optional<std::filesystem::path> tuning_spec(const Project& project) {

@@ -20,8 +20,11 @@ void check_backends(const Project& project);
 /// have the same, and E316 if one's asset is missing.
 void check_drivers(const Project& project, const Products& products);
 
-/// Throws E312 if the project names a device that only a plan can hold.
+/// Throws E312 if the project names a device whose target this build of PLeX leaves out.
 void require_compiler_targets(const Deployment& deployment);
+
+/// The directions in which `[[topology.links]]` spare a transfer.
+[[nodiscard]] std::vector<Mln::Package::Link> direct_links(const Deployment& deployment);
 
 /// The file that `myelin.tuning` names. Throws E197 or E314 if there is none.
 [[nodiscard]] std::optional<std::filesystem::path> tuning_spec(const Project& project);

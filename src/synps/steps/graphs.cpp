@@ -1,6 +1,7 @@
 #include "synps/steps/graphs.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <nlohmann/json.hpp>
@@ -30,12 +31,25 @@ std::vector<Mln::Package::TensorType> read_types(const Json& list) {
   return types;
 }
 
-Mln::Package::Graph read_graph(const Json& lowered) {
+std::vector<Mln::Package::Stage> read_stages(const Json& list) {
+  std::vector<Mln::Package::Stage> stages;
+  for (const Json& stage : list) {
+    stages.push_back({stage.at("device"), stage.at("symbol"), {}, stage.at("results")});
+    for (const Json& input : stage.at("inputs")) {
+      stages.back().inputs.push_back({input.at(0), input.at(1)});
+    }
+  }
+  return stages;
+}
+
+Mln::Package::Graph read_graph(const Json& lowered, const Deployment& deployment) {
   Mln::Package::Graph graph{lowered.at("name"), lowered.at("entrypoint")};
   for (const Json& signature : lowered.at("signatures")) {
     graph.signatures.push_back({signature.at("symbol"), read_types(signature.at("inputs")),
-                                read_types(signature.at("results")), signature.at("aliases")});
+                                read_types(signature.at("results")), signature.at("aliases"),
+                                read_stages(signature.at("stages"))});
   }
+  graph.links = direct_links(deployment);
   return graph;
 }
 
@@ -43,34 +57,64 @@ fs::path folder_of(const Context& context, const std::string& graph) {
   return context.step_folder("graphs") / (is_word(graph, "-_") ? graph : hash_text(graph));
 }
 
-std::vector<std::string> flags_of(const Context& context, const Json& lowered) {
-  std::vector<std::string> flags = lowered.at("flags");
+std::vector<std::string> flags_of(const Context& context, const Json& module) {
+  std::vector<std::string> flags = module.at("flags");
   for (const std::string& flag : project_flags(context.project)) flags.push_back(flag);
   return context.plan.with_target_triple(flags);
 }
 
-void schedule_codegen(Context& context, const fs::path& mlir, const Json& lowered,
-                      const std::string& level, BuiltGraph& built) {
+/// Runs IREE once, and returns where the bytecode will be. `level` is empty for a GPU.
+fs::path schedule_codegen(Context& context, const std::string& graph, const Json& module,
+                          const std::string& name, const std::string& level) {
   const Installation& installation = context.installation;
-  const std::string subject = message("{} for {}", built.graph.name, level);
-  WorkerStep step{folder_of(context, built.graph.name) / level,
+  const fs::path mlir = context.step_folder("lower") / module.at("mlir").get<std::string>();
+  const std::string subject = message("{} for {}", graph, name);
+  WorkerStep step{folder_of(context, graph) / name,
                   "Generating",
                   subject,
                   "generates " + subject,
                   {mlir, installation.compiler_library, installation.iree_library()}};
   if (const auto spec = tuning_spec(context.project)) step.inputs.push_back(*spec);
   const Json request{{"command", "compile"},
-                     {"graph", built.graph.name},
+                     {"graph", graph},
                      {"mlir", context.project.spell(mlir)},
-                     {"flags", flags_of(context, lowered)},
+                     {"flags", flags_of(context, module)},
                      {"cpu", level},
                      {"iree_compile", context.project.spell(installation.iree_compile)}};
-  for (const Json& device : lowered.at("devices")) {
-    built.graph.modules.push_back({device, level});
-    built.bytecode.push_back(step.folder / "module.vmfb");
-  }
   context.schedule(Rank::Codegen, {},
                    [&context, step, request] { run_in_worker(context, step, request, {}); });
+  return step.folder / "module.vmfb";
+}
+
+/// Such as `x86-64-v3`, `vulkan` or `cuda1-part`.
+std::string codegen_name(const std::string& device, const std::string& level, bool is_part) {
+  std::string name = level;
+  if (level.empty()) {
+    std::ranges::copy_if(device, std::back_inserter(name),
+                         [](char c) { return c != ':' && c != '/'; });
+  }
+  return is_part ? name + "-part" : name;
+}
+
+void schedule_codegens(Context& context, const Json& lowered, BuiltGraph& built) {
+  // The CPU and external devices run the same code.
+  std::map<std::pair<std::size_t, std::string>, fs::path> scheduled;
+  for (const Json& use : lowered.at("uses")) {
+    const std::string device = use.at("device");
+    const std::size_t module = use.at("module");
+    const bool is_part = use.at("is_part");
+    for (const std::string& level : Mln::is_gpu(device)
+                                        ? std::vector<std::string>(1)
+                                        : context.plan.cpu_levels(context.options.release)) {
+      fs::path& bytecode = scheduled[{module, level}];
+      if (bytecode.empty()) {
+        bytecode = schedule_codegen(context, built.graph.name, lowered.at("modules").at(module),
+                                    codegen_name(device, level, is_part), level);
+      }
+      built.graph.modules.push_back({device, level, {}, is_part});
+      built.bytecode.push_back(bytecode);
+    }
+  }
 }
 
 void encode(Context& context, const fs::path& lowered_folder, const Json& lowered,
@@ -128,13 +172,14 @@ const Target& target_of(const Context& context, const Plugins& plugins, const Js
 }
 
 void add_products(const Context& context, const Plugins& plugins, const Json& result,
-                  Products& products) {
+                  const Deployment& deployment, Products& products) {
   const fs::path folder = context.step_folder("lower");
   for (const Json& asset : result.at("assets")) {
     products.assets.push_back({asset.at("name"), folder / asset.at("file").get<std::string>()});
   }
   for (const Json& lowered : result.at("graphs")) {
-    products.graphs.push_back({&target_of(context, plugins, lowered), read_graph(lowered)});
+    products.graphs.push_back(
+        {&target_of(context, plugins, lowered), read_graph(lowered, deployment)});
   }
 }
 
@@ -147,10 +192,7 @@ void build_graphs(Context& context, const Plugins& plugins, const Json& result,
     context.schedule(Rank::Encode, {}, [&, folder, lowered, plugins] {
       encode(context, folder, lowered, deployment, plugins, built);
     });
-    for (const std::string& level : context.plan.cpu_levels(context.options.release)) {
-      schedule_codegen(context, folder / lowered.at("mlir").get<std::string>(), lowered, level,
-                       built);
-    }
+    schedule_codegens(context, lowered, built);
   }
 }
 
@@ -220,7 +262,7 @@ void plan_graphs(const Context& context, const Plugins& plugins, const Json& res
         {{"name", lowered.at("name")},
          {"package", target_of(context, plugins, lowered).package->manifest.name},
          {"entrypoint", lowered.at("entrypoint")},
-         {"flags", flags_of(context, lowered)},
+         {"flags", flags_of(context, lowered.at("modules").front())},
          {"paths", details.at("paths").at(plan["graphs"].size())}});
   }
   std::size_t next = 0;
@@ -238,7 +280,7 @@ void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
   require_compiler_targets(deployment);
   schedule_lowering(context, binaries, deployment, fetched,
                     [&](const Plugins& plugins, const Json& result) {
-                      add_products(context, plugins, result, products);
+                      add_products(context, plugins, result, deployment, products);
                       build_graphs(context, plugins, result, deployment, products);
                     });
 }
@@ -250,7 +292,7 @@ void schedule_graph_plan(Context& context, const std::vector<Binary>& binaries,
   plan = plan_settings(context.project);
   schedule_lowering(context, binaries, deployment, fetched,
                     [&](const Plugins& plugins, const Json& result) {
-                      add_products(context, plugins, result, products);
+                      add_products(context, plugins, result, deployment, products);
                       plan_graphs(context, plugins, result, plan);
                     });
 }

@@ -24,6 +24,7 @@ class Packer {
       note({graph.modules[i].device});
       graph.modules[i].bytecode = payload(built.bytecode[i]);
     }
+    for (const auto& [source, target] : graph.links) note({source, target});
     graph.weights = payload(built.weights);
     step_.inputs.insert(step_.inputs.end(), built.descriptions.begin(), built.descriptions.end());
     builder_.add_graph(std::move(graph));

@@ -25,7 +25,7 @@ Arena::Block* Arena::acquire(CallSite site, std::size_t size) {
     // The free blocks are all too small. They go first, so as not to add to the peak.
     blocks_.remove_if([](const Block& block) { return !block.is_in_use; });
     const std::size_t capacity = std::max(size, size + size / kHeadroomDivisor);
-    best = &blocks_.emplace_back(Block{device_.allocate(capacity, MemoryKind::Zeroed)});
+    best = &blocks_.emplace_back(Block{shared_.allocate_activations(capacity, MemoryKind::Zeroed)});
   }
   best->site = site;
   best->is_in_use = true;

@@ -4,8 +4,7 @@
 #include <list>
 #include <unordered_set>
 
-#include <mlrt/device.hpp>
-
+#include "mlrt/graphrt/hal/shared_resources.hpp"
 #include "mlrt/graphrt/vm/native.hpp"
 
 namespace M::GraphRT {
@@ -24,7 +23,7 @@ class Arena {
     std::uint64_t last_needed = 0;
   };
 
-  explicit Arena(Device& device) : device_(device) {}
+  explicit Arena(const SharedResources& shared) : shared_(shared) {}
 
   /// At least `size` bytes, until the caller clears `is_in_use`. Null if `site` makes results.
   [[nodiscard]] Block* acquire(CallSite site, std::size_t size);
@@ -36,7 +35,7 @@ class Arena {
   void end_call();
 
  private:
-  Device& device_;
+  const SharedResources& shared_;
   std::list<Block> blocks_;
   std::unordered_set<CallSite> result_sites_;
   std::uint64_t calls_ = 0;

@@ -8,7 +8,7 @@ namespace M::GraphRT {
 
 Host::Host(SharedResources& shared)
     : shared_(shared),
-      arena_(device()),
+      arena_(shared),
       timeline_(device().create_timeline()),
       queue_(device().create_queue()) {}
 
@@ -30,8 +30,9 @@ void Host::abandon_call() {
 Ref<Hal::DeviceBuffer> Host::allocate_temporary(CallSite site, std::size_t size) {
   auto temporary = make<Hal::DeviceBuffer>(Buffer());
   temporary->block = arena_.acquire(site, size);
-  temporary->buffer = temporary->block != nullptr ? temporary->block->memory.slice(0, size)
-                                                  : device().allocate(size, MemoryKind::Device);
+  temporary->buffer = temporary->block != nullptr
+                          ? temporary->block->memory.slice(0, size)
+                          : shared_.allocate_activations(size, MemoryKind::Device);
   log(CallLog::Operation::Kind::Allocate, temporary.get(), size);
   return temporary;
 }

@@ -25,6 +25,13 @@ class SharedResources {
       : device_(std::move(device)), options_(std::move(options)) {}
 
   [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] Device* activations_on() const { return options_.activations_on.get(); }
+
+  /// For a temporary or a result. Its contents are unspecified, whatever the `kind`.
+  [[nodiscard]] Buffer allocate_activations(std::size_t size, MemoryKind kind) const {
+    return activations_on() != nullptr ? activations_on()->allocate(size, MemoryKind::HostVisible)
+                                       : device_->allocate(size, kind);
+  }
 
   /// `code` is a part of the bytecode.
   [[nodiscard]] const Executable& executable(std::string_view format, const Buffer& code,
