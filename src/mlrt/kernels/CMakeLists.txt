@@ -1,4 +1,5 @@
 plex_library(mlrt_kernels STATIC PUBLIC mln_base)
+include(gpu/Kernels.cmake)
 
 # A product and a sum are fused only where the source says so. Otherwise the compiler would decide,
 # loop by loop, and a row's result would depend on the size of its batch.

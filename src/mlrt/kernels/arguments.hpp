@@ -7,6 +7,10 @@
 //
 // Tensors are dense and row-major. An output never overlaps an input. `rows` may be 0. A row's
 // result does not depend on the other rows, on their number or on the number of tiles.
+//
+// On a GPU, each tensor is a binding that starts at a multiple of 16 bytes, each scalar a constant
+// of 32 bits, and there is no tile. There is no `mln_quantize_*`: the input of every product is
+// plain f32. The number of rows chooses the kernel, and so may change how a result is rounded.
 
 #include <cstdint>
 
@@ -26,7 +30,7 @@ struct QuantizeArguments {
 /// `mln_matmul_f32`, `mln_matmul_f16`, `mln_matmul_bf16`, `mln_matmul_q8`, `mln_matmul_q4`:
 /// output = input * transpose(weights).
 struct MatMulArguments {
-  KernelBuffer input;    ///< f32 [rows, inputs]; for `q8` and `q4`, from `mln_quantize_*`
+  KernelBuffer input;    ///< f32 [rows, inputs]; for `q8` and `q4` on a CPU, from `mln_quantize_*`
   KernelBuffer weights;  ///< packed [outputs, inputs]
   KernelBuffer output;   ///< f32 [rows, outputs]
   std::int64_t rows;

@@ -8,6 +8,7 @@
 
 #include "base/cpu_level.hpp"
 #include "mlrt/kernels/dispatch.hpp"
+#include "mlrt/kernels/gpu/primitives.hpp"
 
 namespace M::Kernels {
 namespace {
@@ -76,7 +77,9 @@ std::vector<KernelPrimitive> standard_primitives(InstructionSet set) {
     Mln::raise(Mln::diagnostic(kUnsupportedSet, name_of(set))
                    .with_help(Mln::message("use `{}`", name_of(best_instruction_set()))));
   }
-  return primitives_of(*kernels);
+  std::vector<KernelPrimitive> all = primitives_of(*kernels);
+  for (KernelPrimitive& each : all) each.gpu = Gpu::find_primitive(each.name);
+  return all;
 }
 
 }  // namespace M::Kernels

@@ -14,19 +14,6 @@ const CacheKernels<Element>& cache_kernels(const KernelContext& context) {
   }
 }
 
-template <typename Arguments>
-Refusal check_cache(const Arguments& call) {
-  if (any_negative(call.rows, call.kv_heads, call.head_size, call.capacity, call.layer)) {
-    return kNegativeSize;
-  }
-  if (call.capacity % kCacheCapacityMultiple != 0) {
-    return "the capacity of the KV cache is not a multiple of 16";
-  }
-  if (call.position < 0) return "the position in the KV cache is negative";
-  if (call.position > call.capacity - call.rows) return "the rows do not fit in the KV cache";
-  return nullptr;
-}
-
 template <typename Element>
 struct HeadCache {
   template <typename Arguments>
@@ -41,7 +28,6 @@ struct HeadCache {
 
 template <typename Element>
 Refusal cache_append(const CacheAppendArguments& call, const KernelContext& context) {
-  if (const Refusal refusal = check_cache(call)) return refusal;
   const auto store = cache_kernels<Element>(context).store;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     const std::int64_t position = call.position + row;
@@ -61,8 +47,6 @@ Refusal cache_append(const CacheAppendArguments& call, const KernelContext& cont
 // worker some of each kind.
 template <typename Element>
 Refusal cache_attention(const CacheAttentionArguments& call, const KernelContext& context) {
-  if (const Refusal refusal = check_cache(call)) return refusal;
-  if (!are_even_groups(call.heads, call.kv_heads)) return kUnevenHeads;
   const std::int64_t group = call.heads / call.kv_heads;
   const std::int64_t parts = blocks_of(group, kAttentionHeads);
   const std::int64_t bands = blocks_of(call.rows, kAttentionRows);

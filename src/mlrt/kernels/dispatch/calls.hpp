@@ -7,15 +7,10 @@
 #include <vector>
 
 #include "mlrt/kernels/kernel_set.hpp"
+#include "mlrt/kernels/refusals.hpp"
 #include "mlrt/kernels/tiling.hpp"
 
 namespace M::Kernels::Dispatch {
-
-/// Null, or why the call is refused.
-using Refusal = const char*;
-
-inline constexpr Refusal kNegativeSize = "a size is negative";
-inline constexpr Refusal kUnevenHeads = "the query heads are not a multiple of the KV heads";
 
 struct Range {
   std::int64_t begin;
@@ -28,15 +23,6 @@ inline Range share(std::int64_t total, KernelTile part) {
   const std::int64_t rest = total % part.count;
   const std::int64_t begin = each * part.index + std::min(part.index, rest);
   return {begin, begin + each + (part.index < rest ? 1 : 0)};
-}
-
-template <typename... Sizes>
-bool any_negative(Sizes... sizes) {
-  return ((sizes < 0) || ...);
-}
-
-inline bool are_even_groups(std::int64_t heads, std::int64_t kv_heads) {
-  return kv_heads >= 1 && heads >= 1 && heads % kv_heads == 0;
 }
 
 inline float low_float(std::int64_t bits) {
@@ -52,7 +38,8 @@ int entry(void* arguments, void* untyped_context, void* /*reserved*/) noexcept {
   const auto& call = *static_cast<const Arguments*>(arguments);
   auto& context = *static_cast<KernelContext*>(untyped_context);
   const bool has_tile = call.tile.index >= 0 && call.tile.index < call.tile.count;
-  const Refusal refusal = has_tile ? run(call, context) : "the tile index is out of range";
+  Refusal refusal = has_tile ? refusal_of(call) : "the tile index is out of range";
+  if (refusal == nullptr) refusal = run(call, context);
   if (refusal == nullptr) return 0;
   context.error = refusal;
   return 1;

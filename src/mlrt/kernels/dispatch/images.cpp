@@ -4,12 +4,6 @@
 namespace M::Kernels::Dispatch {
 namespace {
 
-constexpr Refusal kNoWindow = "the window is empty, or does not slide over the image";
-
-bool slides(const WindowAxis& axis) {
-  return axis.pixels >= 0 && std::min({axis.places, axis.window, axis.stride, axis.dilation}) > 0;
-}
-
 // With fewer channels or squares, the transforms would cost more than they save.
 bool suits_winograd(const Conv2DArguments& call) {
   const auto is_dense = [](const WindowAxis& axis) {
@@ -69,8 +63,6 @@ ConvolutionJob job_for(const Conv2DArguments& call, std::int64_t image, Range pl
 // A piece is one panel over one band of places. A tile's pieces of one band make one job, so that
 // they share the work of finding its pixels.
 Refusal conv2d(const Conv2DArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.outputs)) return kNegativeSize;
-  if (call.channels < 1 || !slides(call.down) || !slides(call.across)) return kNoWindow;
   const MatMulKernels& set = *kernels(context).matmul;
   const bool is_winograd = set.convolve_squares != nullptr && suits_winograd(call);
   const Rectangles rectangles(call);
@@ -99,8 +91,6 @@ Refusal conv2d(const Conv2DArguments& call, const KernelContext& context) {
 }
 
 Refusal max_pool2d(const MaxPool2DArguments& call, const KernelContext& /*context*/) {
-  if (call.rows < 0) return kNegativeSize;
-  if (!slides(call.down) || !slides(call.across)) return kNoWindow;
   const std::int64_t plane = call.down.pixels * call.across.pixels;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     max_pool_row(call.input.as<float>() + row / call.down.places * plane, call.down, call.across,

@@ -12,7 +12,6 @@ const QuantizedKernels& quantized_kernels(const KernelContext& context) {
 
 template <typename Block>
 Refusal quantize(const QuantizeArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.inputs)) return kNegativeSize;
   const std::int64_t row_bytes = blocks_of(call.inputs, kGroupInputs) * Block::kActivationBytes;
   const auto quantize_row = quantized_kernels<Block>(context).quantize_row;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
@@ -77,15 +76,13 @@ void multiply_tile(const LinearArguments& call, const Multiplier& multiplier, vo
 
 template <auto multiplier>
 Refusal linear(const LinearArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.outputs, call.inputs)) return kNegativeSize;
-  if (call.inputs == 0) return "the product has no inputs";
   multiply_tile(call, multiplier(call.inputs, context), context.scratch);
   return nullptr;
 }
 
 template <auto multiplier>
 Refusal matmul(const MatMulArguments& call, const KernelContext& context) {
-  if (call.inputs == 0 && !any_negative(call.rows, call.outputs)) {
+  if (call.inputs == 0) {
     const auto [begin, end] = share(call.rows * call.outputs, call.tile);
     std::fill_n(call.output.as<float>() + begin, end - begin, 0.0F);
     return nullptr;

@@ -6,8 +6,6 @@ namespace {
 
 template <auto copy_entry>
 Refusal embedding(const EmbeddingArguments& call, const KernelContext& /*context*/) {
-  if (any_negative(call.rows, call.entries, call.width)) return kNegativeSize;
-  if (call.entries == 0 && call.rows > 0) return "the embedding table is empty";
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     const auto entry =
         std::clamp<std::int64_t>(call.indices.as<std::int32_t>()[row], 0, call.entries - 1);
@@ -18,7 +16,6 @@ Refusal embedding(const EmbeddingArguments& call, const KernelContext& /*context
 }
 
 Refusal rms_norm(const RmsNormArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.width)) return kNegativeSize;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     kernels(context).rows->rms_norm(call.input.as<float>() + row * call.width,
                                     call.gain.as<float>(), call.width, low_float(call.epsilon_bits),
@@ -28,7 +25,6 @@ Refusal rms_norm(const RmsNormArguments& call, const KernelContext& context) {
 }
 
 Refusal layer_norm(const LayerNormArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.width)) return kNegativeSize;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     kernels(context).rows->layer_norm(
         call.input.as<float>() + row * call.width, call.gain.as<float>(), call.bias.as<float>(),
@@ -38,7 +34,6 @@ Refusal layer_norm(const LayerNormArguments& call, const KernelContext& context)
 }
 
 Refusal rotary_table(const RotaryTableArguments& call, const KernelContext& /*context*/) {
-  if (any_negative(call.rows, call.pairs)) return kNegativeSize;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     const double position = static_cast<double>(call.position) + static_cast<double>(row);
     fill_rotary_row(call.frequencies.as<float>(), call.pairs, static_cast<float>(position),
@@ -48,7 +43,6 @@ Refusal rotary_table(const RotaryTableArguments& call, const KernelContext& /*co
 }
 
 Refusal rotary(const RotaryArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.heads, call.pairs)) return kNegativeSize;
   const std::int64_t head_size = 2 * call.pairs;
   for (auto [row, end] = share(call.rows, call.tile); row < end; ++row) {
     for (std::int64_t head = row * call.heads; head < (row + 1) * call.heads; ++head) {

@@ -3,9 +3,6 @@
 namespace M::Kernels::Dispatch {
 namespace {
 
-constexpr Refusal kLargeHead = "a head is too large";
-constexpr Refusal kDisorder = "the ends of the sequences do not rise to the last row";
-
 // One tile asks this. The others only need to stay inside the tensors, as `sequence_of` sees to.
 bool is_in_order(const PackedAttentionArguments& call) {
   const auto* ends = call.ends.as<std::int32_t>();
@@ -33,8 +30,6 @@ Range sequence_of(const PackedAttentionArguments& call, std::int64_t row) {
 
 // Neighbouring tiles have the same rows, whose heads share pages and lines.
 Refusal packed_attention(const PackedAttentionArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.sequences, call.heads, call.head_size)) return kNegativeSize;
-  if (call.head_size > kLargestSequenceHead) return kLargeHead;
   if (call.tile.index == 0 && !is_in_order(call)) return kDisorder;
   const std::int64_t width = call.heads * call.head_size;
   const std::int64_t bands = blocks_of(call.rows, kSequenceRows);
@@ -63,9 +58,6 @@ Refusal packed_attention(const PackedAttentionArguments& call, const KernelConte
 }
 
 Refusal attention(const AttentionArguments& call, const KernelContext& context) {
-  if (any_negative(call.rows, call.length, call.positions, call.head_size)) return kNegativeSize;
-  if (call.head_size > kLargestSequenceHead) return kLargeHead;
-  if (!are_even_groups(call.heads, call.kv_heads)) return kUnevenHeads;
   if (call.length == 0) return nullptr;
   const std::int64_t width = call.heads * call.head_size;
   const std::int64_t kv_width = call.kv_heads * call.head_size;
