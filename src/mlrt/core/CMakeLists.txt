@@ -1,1 +1,1 @@
-plex_library(mlrt_core STATIC PUBLIC asyncrt)
+plex_library(mlrt_core STATIC PUBLIC asyncrt PRIVATE ${CMAKE_DL_LIBS})

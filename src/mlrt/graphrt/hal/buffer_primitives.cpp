@@ -98,7 +98,7 @@ Ref<DeviceBuffer> initialized_buffer(Host& host, const Buffer& contents, bool ne
   if (never_changes && (usage & kImmutable) != 0) {
     return make<DeviceBuffer>(host.shared().bindable(contents));
   }
-  return make<DeviceBuffer>(copy_to_device(host.device(), contents));
+  return make<DeviceBuffer>(host.shared().loader().load(contents, host.device()));
 }
 
 void add_buffer_primitives(PrimitiveRegistry& registry) {

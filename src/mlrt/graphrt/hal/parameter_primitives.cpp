@@ -53,7 +53,8 @@ void gather(Host& host, DeviceHandle&, Affinity, Fence* wait, Fence* signal, Byt
             DeviceBuffer& target, Bytes& key_table, Bytes& key_text, Bytes& spans) {
   host.wait_for_all();
   for (const Piece& piece : requested_pieces(host, scope, key_table, key_text, spans)) {
-    copy_bytes(piece.contents, target.buffer.slice(piece.target_offset, piece.contents.size()));
+    host.shared().loader().load(piece.contents,
+                                target.buffer.slice(piece.target_offset, piece.contents.size()));
   }
   host.order(wait, signal);
 }

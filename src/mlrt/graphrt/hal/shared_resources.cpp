@@ -62,7 +62,7 @@ Buffer SharedResources::bindable(const Buffer& constant) {
   const std::lock_guard lock(mutex_);
   const auto known = copies_.find(location_of(constant));
   if (known != copies_.end()) return known->second;
-  return copies_[location_of(constant)] = copy_to_device(*device_, constant);
+  return copies_[location_of(constant)] = loader_.load(constant, *device_);
 }
 
 }  // namespace M::GraphRT

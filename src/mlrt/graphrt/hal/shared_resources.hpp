@@ -9,6 +9,8 @@
 
 #include <mlrt/graphrt.hpp>
 
+#include "mlrt/graphrt/hal/constant_loader.hpp"
+
 namespace M::GraphRT {
 
 /// Copies to the start of `target` through the host, wherever the two are.
@@ -44,6 +46,7 @@ class SharedResources {
 
   /// `constant`, a part of the bytecode or of a parameter, where the device can bind it.
   [[nodiscard]] Buffer bindable(const Buffer& constant);
+  [[nodiscard]] ConstantLoader& loader() { return loader_; }
 
  private:
   /// The bytecode and the parameters stay where they are, so their address identifies them.
@@ -52,6 +55,7 @@ class SharedResources {
 
   std::shared_ptr<Device> device_;
   ProgramOptions options_;
+  ConstantLoader loader_{/*uses_cufile=*/false};
   std::mutex mutex_;
   std::map<std::pair<Location, std::vector<std::uint32_t>>, std::unique_ptr<Executable>>
       executables_;
