@@ -30,6 +30,12 @@ class FlatTable {
     return table_->GetField<T>(slot(field), 0);
   }
 
+  template <typename T>
+  [[nodiscard]] T structure(int field) const {
+    require(table_->VerifyField<T>(*verifier_, slot(field), alignof(T)));
+    return has(field) ? *table_->GetStruct<const T*>(slot(field)) : T{};
+  }
+
   [[nodiscard]] std::span<const std::uint8_t> array(int field, std::size_t element_size = 1) const {
     require(table_->VerifyOffset(*verifier_, slot(field)));
     const auto* start = table_->GetPointer<const std::uint8_t*>(slot(field));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "mlrt/driver/cpu/driver.hpp"
+#include "mlrt/driver/cuda/driver.hpp"
 #include "mlrt/driver/errors.hpp"
 #include "mlrt/driver/vulkan/driver.hpp"
 
@@ -34,7 +35,11 @@ DriverRegistry::DriverRegistry() : drivers_{Cpu::task_driver(), Cpu::sync_driver
 #else
   drivers_.push_back(std::make_shared<OmittedDriver>("vulkan", "MLN_ENABLE_VULKAN"));
 #endif
+#ifdef MLN_ENABLE_CUDA
+  drivers_.push_back(Cuda::driver());
+#else
   drivers_.push_back(std::make_shared<OmittedDriver>("cuda", "MLN_ENABLE_CUDA"));
+#endif
 }
 
 void DriverRegistry::add(std::shared_ptr<const Driver> driver) {

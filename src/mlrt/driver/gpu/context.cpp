@@ -4,6 +4,8 @@
 #include <typeinfo>
 #include <utility>
 
+#include "mlrt/driver/errors.hpp"
+
 namespace M::Gpu {
 
 /// Also the owner of a host-visible Buffer, which never calls `read` or `write`.
@@ -30,10 +32,10 @@ class Context::Allocation final : public DeviceMemory {
     });
   }
   void read_pieces(std::size_t offset, std::size_t size, const Drain& drain) const override {
-    context->stager_.read(piece.region.part(offset, size), drain);
+    context->stager().read(piece.region.part(offset, size), drain);
   }
   void write_pieces(std::size_t offset, std::size_t size, const Fill& fill) override {
-    context->stager_.write(piece.region.part(offset, size), fill);
+    context->stager().write(piece.region.part(offset, size), fill);
   }
   bool with_cuda_address(const std::function<void(void*)>& use) const override {
     context->backend().require_usable();
@@ -53,12 +55,30 @@ std::shared_ptr<Context> Context::create(std::unique_ptr<Backend> backend) {
           }};
 }
 
+template <typename Action>
+auto Context::with_room(const Action& action) {
+  try {
+    return action();
+  } catch (const Mln::Diagnostic& failure) {
+    if (failure.number() != DriverErrors::kOutOfDeviceMemory.code) throw;
+    device_pool_.release_spares();
+    host_pool_.release_spares();
+    return action();
+  }
+}
+
+Stager& Context::stager() {
+  with_room([&] { stager_.prepare(); });
+  return stager_;
+}
+
 Buffer Context::allocate(std::size_t size, MemoryKind kind) {
   const bool is_host_visible = kind == MemoryKind::HostVisible;
-  const auto memory = std::make_shared<Allocation>(
-      shared_from_this(), is_host_visible ? host_pool_ : device_pool_, size);
+  Pool& pool = is_host_visible ? host_pool_ : device_pool_;
+  const auto memory =
+      with_room([&] { return std::make_shared<Allocation>(shared_from_this(), pool, size); });
   if (is_host_visible) return Buffer::wrap({memory->piece.mapped, size}, memory);
-  if (kind == MemoryKind::Zeroed) stager_.clear(memory->piece.region);
+  if (kind == MemoryKind::Zeroed) stager().clear(memory->piece.region);
   return Buffer::on_device(memory, size);
 }
 

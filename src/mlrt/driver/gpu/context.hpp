@@ -25,6 +25,13 @@ class Context : public std::enable_shared_from_this<Context> {
 
   explicit Context(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
+  /// Calls `action`, and once more with nothing kept spare if it runs out of memory: on an
+  /// integrated GPU, both pools and the staging memory come from one heap.
+  template <typename Action>
+  auto with_room(const Action& action);
+
+  [[nodiscard]] Stager& stager();
+
   std::unique_ptr<Backend> backend_;
   Pool device_pool_{*backend_, false};
   Pool host_pool_{*backend_, true};

@@ -75,6 +75,11 @@ void Pool::give_back(const Region& region) {
   trim(kSpareBytes);
 }
 
+void Pool::release_spares() {
+  const std::lock_guard lock(mutex_);
+  trim(0);
+}
+
 std::optional<Region> Pool::find(std::span<const std::uint8_t> bytes) const {
   const std::lock_guard lock(mutex_);
   for (const Slab& slab : slabs_) {
@@ -95,11 +100,11 @@ Pool::Slab& Pool::grow(std::uint64_t size) {
   std::uint64_t held = 0;
   for (const Slab& slab : slabs_) held += slab.size;
   const std::uint64_t shared = std::clamp(held, kMinSlabBytes, kMaxSharedSlabBytes);
+  if (size > kMaxSharedPieceBytes || size >= shared) return add(size);
   try {
-    return add(size > kMaxSharedPieceBytes ? size : std::max(size, shared));
+    return add(shared);
   } catch (const Mln::Diagnostic& failure) {
     if (failure.number() != DriverErrors::kOutOfDeviceMemory.code) throw;
-    trim(0);
     return add(size);
   }
 }

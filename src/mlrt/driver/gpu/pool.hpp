@@ -23,6 +23,9 @@ class Pool {
   [[nodiscard]] Piece take(std::size_t size);
   void give_back(const Region& region);
 
+  /// Frees the slabs that it keeps for later.
+  void release_spares();
+
   /// Where the device sees `bytes`, if they are in this pool.
   [[nodiscard]] std::optional<Region> find(std::span<const std::uint8_t> bytes) const;
 

@@ -41,11 +41,20 @@ void Stager::transfer(const Work& work) {
   if (failure) std::rethrow_exception(failure);
 }
 
+void Stager::prepare() {
+  if (is_prepared_) return;
+  transfer([&] {
+    if (!stream_) stream_ = backend_.create_stream();
+    for (Leg& leg : legs_) {
+      if (!leg.recording) leg.recording = stream_->create_recording();
+      if (!leg.memory) leg.memory = backend_.allocate(kLegBytes, true);
+    }
+    is_prepared_ = true;
+  });
+}
+
 Stager::Leg& Stager::leg_at(std::uint64_t offset) {
   Leg& leg = legs_[offset / kLegBytes % legs_.size()];
-  if (!stream_) stream_ = backend_.create_stream();
-  if (!leg.recording) leg.recording = stream_->create_recording();
-  if (!leg.memory) leg.memory = backend_.allocate(kLegBytes, true);
   leg.wait();
   return leg;
 }

@@ -8,10 +8,13 @@ namespace M::Gpu {
 
 /// Moves bytes to and from device memory through two host-visible Blocks: the host copies to or
 /// from one while the device works on the other. Any thread may call, and each call returns when
-/// its work has ended.
+/// its work has ended. Call `prepare` first.
 class Stager {
  public:
   explicit Stager(Backend& backend) : backend_(backend) {}
+
+  /// Makes all that a transfer needs, unless it exists.
+  void prepare();
 
   /// The callbacks must not start a transfer on this device.
   void read(const Region& source, const DeviceMemory::Drain& drain);
@@ -41,6 +44,7 @@ class Stager {
   std::mutex mutex_;
   std::unique_ptr<Stream> stream_;
   std::array<Leg, 2> legs_;
+  std::atomic<bool> is_prepared_{false};
 };
 
 }  // namespace M::Gpu
