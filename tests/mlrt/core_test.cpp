@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
+#include <asyncrt/async_value.hpp>
 #include <mlrt/buffer.hpp>
 #include <mlrt/tensor.hpp>
 
@@ -80,6 +82,83 @@ TEST(Tensor, NeedsExactlyItsBytes) {
   EXPECT_THAT([&] { M::Tensor(buffer, Mln::DType::Float32, {2, 4}); },
               Raises("E3514", "24 bytes are not a tensor of type f32 and shape [2, 4]"));
   EXPECT_THAT([&] { M::Tensor(buffer, Mln::DType::Float32, {-2, -3}); }, Raises("E3514"));
+}
+
+/// `numpy.arange(12, dtype=uint8).reshape(3, 2, 2)`, and what tells when its bytes are gone.
+std::pair<M::Tensor, std::weak_ptr<Bytes>> watched_tensor() {
+  const auto bytes = std::make_shared<Bytes>(Bytes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+  return {M::Tensor(M::Buffer::wrap(*bytes, bytes), Mln::DType::UInt8, {3, 2, 2}), bytes};
+}
+
+TEST(Tensor, ViewsShareTheBytes) {
+  const M::Tensor whole = watched_tensor().first;
+  EXPECT_THAT(whole.slice(1, 3).shape(), ElementsAre(2, 2, 2));
+  EXPECT_THAT(whole.slice(1, 3).buffer().bytes(), ElementsAre(4, 5, 6, 7, 8, 9, 10, 11));
+  EXPECT_THAT(whole.slice(3, 3).shape(), ElementsAre(0, 2, 2));
+  EXPECT_THAT(whole.row(2).row(0).shape(), ElementsAre(2));
+  EXPECT_THAT(whole.row(2).row(0).row(1).shape(), ElementsAre());
+  whole.reshape({4, 3}).row(3).buffer().write(0, Bytes{99});
+  EXPECT_THAT(whole.row(2).row(0).buffer().bytes(), ElementsAre(8, 99));
+  const M::Tensor wide(whole.buffer(), Mln::DType::Int16, {3, 2});
+  EXPECT_THAT(wide.row(1).buffer().bytes(), ElementsAre(4, 5, 6, 7));
+}
+
+TEST(Tensor, RefusesViewsThatItLacks) {
+  const M::Tensor whole = watched_tensor().first;
+  EXPECT_THAT([&] { return whole.slice(1, 4); }, Raises("E3515", "[3, 2, 2] has no rows [1, 4)"));
+  EXPECT_THAT([&] { return whole.slice(2, 1); }, Raises("E3515"));
+  EXPECT_THAT([&] { return whole.slice(-1, 1); }, Raises("E3515"));
+  EXPECT_THAT([&] { return whole.row(INT64_MAX); }, Raises("E3515"));
+  EXPECT_THAT([&] { return whole.row(0).row(0).row(0).row(0); }, Raises("E3515"));
+  EXPECT_THAT([&] { return whole.reshape({5, 2}); }, Raises("E3515", "[3, 2, 2] to [5, 2]"));
+  EXPECT_THAT([&] { return whole.reshape({-3, -4}); }, Raises("E3515"));
+}
+
+TEST(Tensor, AViewOfFourBitsNeverSharesAByteWithAnotherRow) {
+  const M::Tensor nibbles(M::Buffer::copy_of(Bytes{1, 2, 3, 4, 5}), Mln::DType::Int4, {3, 3});
+  EXPECT_THAT(nibbles.slice(0, 2).buffer().bytes(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(nibbles.row(2).buffer().bytes(), ElementsAre(4, 5));
+  EXPECT_THAT([&] { return nibbles.row(0); }, Raises("E3515", "share a byte"));
+  EXPECT_THAT([&] { return nibbles.slice(1, 3); }, Raises("E3515", "share a byte"));
+  EXPECT_THAT([&] { return nibbles.reshape({10}); }, Raises("E3515"));
+}
+
+TEST(Tensor, AViewLivesAsLongAsTheTaskThatHasIt) {
+  std::weak_ptr<Bytes> watcher;
+  {
+    M::ThreadPool pool(2);
+    std::promise<void> go;
+    const auto last = [&] {
+      const auto [whole, bytes] = watched_tensor();
+      watcher = bytes;
+      return M::async(pool, [view = whole.row(1), start = go.get_future().share()] {
+        start.wait();
+        return view.buffer().bytes().back();
+      });
+    }();
+    EXPECT_FALSE(watcher.expired());
+    go.set_value();
+    EXPECT_EQ(last.get(), 7);
+  }
+  EXPECT_TRUE(watcher.expired());
+}
+
+TEST(Tensor, IsKeptUntilOtherWorkEndsInAnyWay) {
+  using Work = std::optional<M::Promise<int>>;
+  for (void (*end)(Work&) : {+[](Work& work) { work->set(1); },
+                             +[](Work& work) { work->fail(Mln::diagnostic(M::kCancelled)); },
+                             +[](Work& work) { work.reset(); }}) {
+    Work work(std::in_place);
+    std::weak_ptr<Bytes> watcher;
+    {
+      const auto [whole, bytes] = watched_tensor();
+      watcher = bytes;
+      whole.row(1).keep_alive_until(work->value());
+    }
+    EXPECT_FALSE(watcher.expired());
+    end(work);
+    EXPECT_TRUE(watcher.expired());
+  }
 }
 
 }  // namespace
