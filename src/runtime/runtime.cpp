@@ -13,12 +13,12 @@ namespace {
 
 constexpr Error kMovedFrom{3002, "this {} has been moved from"};
 
+}  // namespace
+
 SessionCore& core_of(Detail::Handle session) {
   if (session == 0) raise(kMovedFrom, "Session");
   return *reinterpret_cast<SessionCore*>(session);
 }
-
-}  // namespace
 
 Runtime::Runtime() : Runtime(Options{}) {}
 
@@ -86,12 +86,13 @@ void Runtime::Session::save_state(std::string_view path) {
 }
 
 void Runtime::Session::restore_state(const Buffer& saved) {
-  core_of(handle_).restore_state(storage_of(saved).bytes(), {});
+  core_of(handle_).restore_state([&](const auto&) { return storage_of(saved).bytes(); });
 }
 
 void Runtime::Session::restore_state(std::string_view path) {
   const std::string name(path);
-  core_of(handle_).restore_state(MappedFile(name).bytes(), name);
+  const MappedFile file(name);
+  core_of(handle_).restore_state([&](const auto&) { return file.bytes(); }, name);
 }
 
 void Runtime::Session::set_timeout(double seconds) {

@@ -22,9 +22,6 @@ constexpr Error kAmbiguous{3144, "more than one loaded artifact has `{}`"};
 constexpr Error kBadTimeout{3003, "a timeout cannot be {} seconds"};
 constexpr Error kTimedOut{3503, "the call was stopped at its deadline of {} seconds"};
 
-/// Thirty years, which the clock can still add.
-constexpr double kLongestTimeout = 1e9;
-
 std::string entrypoint_help(const std::list<Application>& applications) {
   if (applications.empty()) return "`load` an artifact first";
   std::vector<std::string_view> names;
@@ -235,8 +232,11 @@ void SessionCore::save_state(const std::function<void(const SavedState&)>& store
   store(SavedState(states_, digests()));
 }
 
-void SessionCore::restore_state(SavedState::Bytes saved, const std::string& origin) {
+void SessionCore::restore_state(
+    const std::function<SavedState::Bytes(const M::Cancellation&)>& fetch,
+    const std::string& origin) {
   const Turn turn(*this, Turn::Exclusive);
+  const SavedState::Bytes saved = fetch(cancellation_);
   try {
     restore_states(states_, saved, digests());
   } catch (const Diagnostic& failure) {

@@ -26,6 +26,9 @@
 
 namespace Mln {
 
+/// In seconds: thirty years, which the clock can still add.
+inline constexpr double kLongestTimeout = 1e9;
+
 /// The host's side of a `Runtime::Session`, which documents it.
 class SessionCore final : public Services {
  public:
@@ -38,8 +41,9 @@ class SessionCore final : public Services {
               const Runtime::Session::Callback& callback);
   [[nodiscard]] std::vector<Buffer> invoke_graph(std::string_view path, BufferList inputs);
   void save_state(const std::function<void(const SavedState&)>& store);
-  /// `origin` is the place that diagnostics give.
-  void restore_state(SavedState::Bytes saved, const std::string& origin);
+  /// Restores the bytes that `fetch` gives. `origin` is the place that their diagnostics name.
+  void restore_state(const std::function<SavedState::Bytes(const M::Cancellation&)>& fetch,
+                     const std::string& origin = {});
   void start_profile(const ProfileOptions& options);
   [[nodiscard]] Profile stop_profile();
 
@@ -90,5 +94,8 @@ class SessionCore final : public Services {
   std::optional<Invocation> invocation_;
   Application* running_ = nullptr;  // whose entrypoint, graph or hook is innermost
 };
+
+/// Throws Diagnostic E3002 for a Session that has been moved from.
+[[nodiscard]] SessionCore& core_of(Detail::Handle session);
 
 }  // namespace Mln

@@ -376,6 +376,22 @@ static void states_are_set_saved_and_restored(void) {
   mln_session_destroy(other);
 }
 
+/* tests/transport has the real NIXL. */
+static void states_do_not_move_without_nixl(void) {
+  mln_session_t* session = loaded_session();
+  mln_state_offer_t* offer = stop;
+  int received = 1;
+  FAILS(mln_session_offer_state(session, "/absent.so", NULL, &offer), RUNTIME_ERROR, "E3480");
+  CHECK(offer == NULL && mln_state_offer_ticket(offer) == NULL);
+  REFUSED(mln_state_offer_wait(offer, 0, &received));
+  CHECK(received == 0);
+  mln_state_offer_destroy(offer);
+  FAILS(mln_session_receive_state(session, "ticket", 1, NULL, NULL), RUNTIME_ERROR, "E3096");
+  FAILS(mln_session_receive_state(session, "ticket", -1, NULL, NULL), RUNTIME_ERROR, "E3003");
+  REFUSED(mln_session_receive_state(session, NULL, 1, NULL, NULL));
+  mln_session_destroy(session);
+}
+
 static void the_diagnostic_callback_decides_on_warnings(void) {
   mln_session_t* session = loaded_session();
   mln_diagnostic_action_t action = MLN_DIAGNOSTIC_CONTINUE;
@@ -523,6 +539,7 @@ int main(void) {
                                  graphs_take_and_give_buffers,
                                  a_backend_can_be_forced,
                                  states_are_set_saved_and_restored,
+                                 states_do_not_move_without_nixl,
                                  the_diagnostic_callback_decides_on_warnings,
                                  an_endless_call_can_be_stopped,
                                  artifacts_describe_themselves,

@@ -205,6 +205,21 @@ mln_status_t mln_session_save_state_file(mln_session_t* session, const char* pat
 mln_status_t mln_session_restore_state(mln_session_t* session, const void* bytes, size_t size);
 mln_status_t mln_session_restore_state_file(mln_session_t* session, const char* path);
 
+/* Moves all states to another process over NIXL: see <mln/runtime/state_transfer.hpp>. `library` is
+ * the path of `libnixl_capi.so`, or null to search for it. A null `network_interface` is loopback.
+ */
+typedef struct mln_state_offer_t mln_state_offer_t;
+mln_status_t mln_session_offer_state(mln_session_t* session, const char* library,
+                                     const char* network_interface, mln_state_offer_t** out);
+/* Valid as long as the offer. Null for a null one. */
+const char* mln_state_offer_ticket(const mln_state_offer_t* offer);
+/* Waits for at most `seconds`. `out` gets 1 if a Session has taken the states, else 0. */
+mln_status_t mln_state_offer_wait(mln_state_offer_t* offer, double seconds, int* out);
+/* Stops listening. Null does nothing. */
+void mln_state_offer_destroy(mln_state_offer_t* offer);
+mln_status_t mln_session_receive_state(mln_session_t* session, const char* ticket, double seconds,
+                                       const char* library, const char* network_interface);
+
 /* A packed file, read-only and uncopied. */
 mln_status_t mln_session_asset(mln_session_t* session, const char* name, mln_buffer_t** out);
 
