@@ -32,6 +32,8 @@ class StateBuffer {
   /// Likewise for ever, for someone who keeps a pointer to them.
   const Buffer& pin();
   [[nodiscard]] bool is_pinned() const;
+  /// Like `on_host` for someone who will replace the bytes: they may be stale, and need no device.
+  const Buffer& discard_copy();
 
   /// For whoever runs work on a device: where the bytes are now, or nothing if they are still the
   /// zeros that they started as.

@@ -216,9 +216,8 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
 
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
   const Turn turn(*this, Turn::MayNest);
-  const StateOwner caller =
-      running_ != nullptr ? StateOwner(running_->file().digest()) : std::nullopt;
-  return open_state(states_, name, caller, size, value);
+  if (running_ == nullptr) return open_state(states_, name, {}, size, value);
+  return open_state(states_, name, owner_of(running_->file().digest()), size, value);
 }
 
 std::set<ArtifactDigest> SessionCore::digests() const {

@@ -88,7 +88,7 @@ class SessionCore final : public Services {
   M::Cancellation cancellation_;
   std::atomic<std::thread::id> caller_;  // whose turn it is
   std::list<Application> applications_;
-  StateTable states_;
+  M::StateContext states_;
   double timeout_seconds_ = 0;
   std::optional<BorrowedThread> thread_;  // during a turn
   std::optional<Invocation> invocation_;

@@ -29,6 +29,14 @@ const Buffer& StateBuffer::on_host() {
   return home_;
 }
 
+const Buffer& StateBuffer::discard_copy() {
+  {
+    const std::scoped_lock lock(mutex_);
+    copy_.reset();
+  }
+  return on_host();
+}
+
 const Buffer& StateBuffer::pin() {
   on_host();
   const std::scoped_lock lock(mutex_);

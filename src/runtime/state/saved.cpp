@@ -39,13 +39,9 @@ using Entry = std::tuple<std::string, std::string, std::vector<std::int64_t>, st
 /// The digests of the Session's artifacts in ascending order, and its states.
 using Index = std::pair<std::vector<std::string>, std::vector<Entry>>;
 
-std::string text_of(const ArtifactDigest& digest) {
-  return {digest.begin(), digest.end()};
-}
-
 std::vector<std::string> texts_of(const std::set<ArtifactDigest>& digests) {
   std::vector<std::string> texts(digests.size());
-  std::ranges::transform(digests, texts.begin(), text_of);
+  std::ranges::transform(digests, texts.begin(), owner_of);
   return texts;
 }
 
@@ -118,25 +114,16 @@ Index read_index(Reader& body) {
   return index;
 }
 
-const Buffer* find_state(const StateTable& states, const std::string& name,
-                         const StateOwner& owner) {
-  const auto named = states.find(name);
-  if (named == states.end()) return nullptr;
-  const auto found = named->second.find(owner);
-  return found == named->second.end() ? nullptr : &found->second;
-}
-
 }  // namespace
 
-SavedState::SavedState(const StateTable& states, const std::set<ArtifactDigest>& artifacts) {
+SavedState::SavedState(const M::StateContext& states, const std::set<ArtifactDigest>& artifacts) {
   Index index{texts_of(artifacts), {}};
-  for (const auto& [name, namesakes] : states) {
+  for (const auto& [name, namesakes] : states.states()) {
     for (const auto& [owner, state] : namesakes) {
-      const Bytes bytes = storage_of(state).bytes();
+      const Bytes bytes = state.bytes->on_host().bytes();
       std::vector<Run> runs = runs_of(bytes);
       for (const auto& [offset, length] : runs) runs_.push_back(bytes.subspan(offset, length));
-      index.second.emplace_back(name, owner ? text_of(*owner) : "", state.shape(), bytes.size(),
-                                std::move(runs));
+      index.second.emplace_back(name, owner, state.shape, bytes.size(), std::move(runs));
     }
   }
   Sdk::Native::Return<void>::Writer writer;
@@ -164,7 +151,8 @@ void SavedState::write(const std::function<void(std::uint64_t, Bytes)>& sink) co
   sink(offset, hasher.finish());
 }
 
-void restore_states(StateTable& states, Bytes saved, const std::set<ArtifactDigest>& artifacts) {
+void restore_states(M::StateContext& states, Bytes saved,
+                    const std::set<ArtifactDigest>& artifacts) {
   Reader body = verified_body(saved);
   const Index index = read_index(body);
   if (const auto loaded = texts_of(artifacts); index.first != loaded) {
@@ -174,31 +162,31 @@ void restore_states(StateTable& states, Bytes saved, const std::set<ArtifactDige
 
   // All that can fail comes before the first write.
   struct Target {
-    std::span<std::uint8_t> bytes;
+    M::StateBuffer* state;
     std::vector<Run> stale;
     const std::vector<Run>* runs;
   };
   std::vector<Target> targets;
-  StateTable restored;
-  for (const auto& [name, owner_text, shape, size, runs] : index.second) {
-    StateOwner owner;
-    if (!owner_text.empty()) std::ranges::copy(owner_text, owner.emplace().begin());
-    const Buffer* old = find_state(states, name, owner);
-    const bool stays = old != nullptr && old->size() == size;
+  M::StateContext::ByName restored;
+  for (const auto& [name, owner, shape, size, runs] : index.second) {
     check_shape(shape);
-    Buffer state =
-        make_state(stays ? data_of(*old).state : std::make_shared<M::StateBuffer>(size), shape);
-    const auto bytes = storage_of(state).mutable_bytes();
-    targets.push_back({bytes, stays ? runs_of(bytes) : std::vector<Run>(), &runs});
-    if (!restored[name].emplace(owner, std::move(state)).second) refuse_damage();
+    const auto* old = states.find(name, owner);
+    const bool stays = old != nullptr && old->bytes->size() == size;
+    const auto state = stays ? old->bytes : std::make_shared<M::StateBuffer>(size);
+    targets.push_back(
+        {state.get(), stays ? runs_of(state->home().bytes()) : std::vector<Run>(), &runs});
+    if (!restored[name].try_emplace(owner, M::StateContext::State{state, shape}).second)
+      refuse_damage();
   }
-  for (const auto& [bytes, stale, runs] : targets) {
+  for (const auto& [state, stale, runs] : targets) {
+    // Nothing is read back, so this also mends a state whose device is lost.
+    const auto bytes = state->discard_copy().mutable_bytes();
     for (const auto& [offset, length] : stale) std::ranges::fill(bytes.subspan(offset, length), 0);
     for (const auto& [offset, length] : *runs) {
       body.read(std::as_writable_bytes(bytes.subspan(offset, length)));
     }
   }
-  states = std::move(restored);
+  states = M::StateContext(std::move(restored));
 }
 
 }  // namespace Mln

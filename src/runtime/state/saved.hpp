@@ -24,7 +24,7 @@ class SavedState {
   using Bytes = std::span<const std::uint8_t>;
 
   /// Points into `states`, which must not change meanwhile.
-  SavedState(const StateTable& states, const std::set<ArtifactDigest>& artifacts);
+  SavedState(const M::StateContext& states, const std::set<ArtifactDigest>& artifacts);
 
   [[nodiscard]] std::uint64_t size() const;
   /// Hands all the bytes to `sink`, in pieces, each with its offset.
@@ -40,7 +40,7 @@ class SavedState {
 ///
 /// Throws Diagnostic E3093 if `saved` is something else or damaged, E3094 if it is of a later
 /// version, and E3095 if it was saved with other `artifacts`.
-void restore_states(StateTable& states, SavedState::Bytes saved,
+void restore_states(M::StateContext& states, SavedState::Bytes saved,
                     const std::set<ArtifactDigest>& artifacts);
 
 }  // namespace Mln

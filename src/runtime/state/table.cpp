@@ -7,35 +7,24 @@
 namespace Mln {
 namespace {
 
-constexpr Error kStateSize{3092, "the state `{}` has {} bytes, not {}"};
+constexpr Error kStateSize{3092, "{}"};
 constexpr Error kAmbiguous{3144, "more than one loaded artifact has a state `{}`"};
 
 }  // namespace
 
-Buffer open_state(StateTable& states, std::string_view name, const StateOwner& caller,
-                  std::size_t size, const Buffer& value) {
-  auto named = states.find(name);
-  if (named == states.end()) named = states.try_emplace(std::string(name)).first;
-  auto& namesakes = named->second;
-  auto found = namesakes.find(caller);
-  if (found == namesakes.end()) found = namesakes.find(std::nullopt);
-  if (found == namesakes.end() && !caller) {
-    if (namesakes.size() > 1) {
-      raise(diagnostic(kAmbiguous, name).with_help("load each artifact into its own Session"));
-    }
-    found = namesakes.begin();
-  }
-  if (found == namesakes.end()) {
-    Buffer state = make_state(std::make_shared<M::StateBuffer>(size), value.shape());
-    found = namesakes.emplace(caller, std::move(state)).first;
-  }
-  Buffer& storage = found->second;
-  if (storage.size() != size) {
-    raise(diagnostic(kStateSize, name, storage.size(), size)
+Buffer open_state(M::StateContext& states, std::string_view name, std::string_view owner,
+                  std::size_t size, const Buffer& value) try {
+  const auto& [bytes, shape] = states.open(name, size, owner, value.shape());
+  Buffer state = make_state(bytes, shape);
+  Detail::BufferAccess::copy(value, state);
+  return state;
+} catch (const Diagnostic& failure) {
+  if (failure.number() == M::StateContext::kOtherSize) {
+    raise(diagnostic(kStateSize, failure.message())
               .with_help("a state keeps its first size until the Session ends"));
   }
-  Detail::BufferAccess::copy(value, storage);
-  return share(storage);
+  if (failure.number() != M::StateContext::kAmbiguous) throw;
+  raise(diagnostic(kAmbiguous, name).with_help("load each artifact into its own Session"));
 }
 
 }  // namespace Mln
