@@ -32,7 +32,7 @@ function(gpu_kernel primitive codec source)
     add_custom_command(OUTPUT ${gpu_output}/${name}.ptx
       COMMAND ${PLEX_CUDA_CLANG} -x cuda --cuda-device-only -nocudainc -nocudalib
               --cuda-path=${gpu_output} --cuda-gpu-arch=sm_80 --cuda-feature=+ptx70
-              -std=c++20 -O2 -Wall -Werror -S -I${gpu_code} ${flags}
+              -std=c++20 -O2 -fgpu-inline-threshold=100000 -Wall -Werror -S -I${gpu_code} ${flags}
               ${file} -o ${gpu_output}/${name}.ptx
       DEPENDS ${file} ${gpu_includes} VERBATIM)
     list(APPEND gpu_files ${gpu_output}/${name}.ptx)

@@ -32,3 +32,4 @@ inline float choose(int condition, float if_set, float if_clear) {
 }
 
 inline float power_of_two(float exponent) { return __builtin_exp2f(exponent); }
+inline void issue_loads() {}

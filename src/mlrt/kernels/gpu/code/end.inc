@@ -7,7 +7,12 @@ void main() {
 #else
 };  // struct Kernel
 
+// A load from memory that is known to be constant may move anywhere, even past `issue_loads()`.
+#ifdef ISSUES_LOADS
+#define READ_PARAMETER(index, type, name) const type* name,
+#else
 #define READ_PARAMETER(index, type, name) const type* __restrict name,
+#endif
 #define WRITE_PARAMETER(index, type, name) type* __restrict name,
 #define BINDING_ARGUMENT(index, type, name) name,
 #define CONSTANT_PARAMETER(name) , int name

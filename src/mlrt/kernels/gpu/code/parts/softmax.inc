@@ -35,10 +35,18 @@ vec4 scores_at(int at, int end) {
   return scores;
 }
 
-vec4 add_weighted(vec4 sums, vec4 factors, float value) {
-  UNROLL for (int q = 0; q < 4; ++q) {
-    bool is_seen = floatBitsToUint(factors[q]) != floatBitsToUint(kUnseen);
-    sums[q] = is_seen ? sums[q] + factors[q] * value : sums[q];
+// Of the `count` positions from `first`, adds number `own` and some more, `stride` apart.
+vec4 add_values(vec4 sums, int first, int own, int stride, int count, int column) {
+  float loaded[kValuesInFlight];
+  UNROLL for (int i = 0; i < kValuesInFlight; ++i) {
+    loaded[i] = value_at(first + min(own + i * stride, count - 1), column);
+  }
+  UNROLL for (int i = 0; i < kValuesInFlight; ++i) {
+    vec4 factors = exchanged[min(own + i * stride, count - 1)];
+    UNROLL for (int q = 0; q < 4; ++q) {
+      bool is_seen = floatBitsToUint(factors[q]) != floatBitsToUint(kUnseen);
+      sums[q] = is_seen && own + i * stride < count ? sums[q] + factors[q] * loaded[i] : sums[q];
+    }
   }
   return sums;
 }
@@ -71,10 +79,9 @@ void attend() {
     largest = larger;
     exchanged[thread_index()] = factors;
     barrier();
-    int count = stream < streams ? (min(end - first, kThreads) - stream + streams - 1) / streams : 0;
-    OVERLAP_LOADS for (int i = 0; i < count; ++i) {
-      int own = stream + i * streams;
-      sums = add_weighted(sums, exchanged[own], value_at(first + own, column));
+    int count = stream < streams ? min(end - first, kThreads) : 0;
+    KEEP_LOOP for (int i = stream; i < count; i += kValuesInFlight * streams) {
+      sums = add_values(sums, first, i, streams, count, column);
     }
   }
 

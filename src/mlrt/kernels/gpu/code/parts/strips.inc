@@ -2,6 +2,7 @@
 // and `kStripWords` neighbouring strips of weights, and its threads share out the inputs.
 
 #include "parts/weights.inc"
+#define ISSUES_LOADS
 
 CONSTANT int kStreams = kThreads / kStripWords;
 CONSTANT int kSums = kRows * kWordQuads;
@@ -16,7 +17,7 @@ VIEW(0, vec4, source_quads, source)
 vec4 word_product(Word word, int quad, int first) {
   vec4 sum = splat(0.0f);
   UNROLL for (int i = 0; i < kWordInputs; i += 4) {
-    vec4 x = source_quads[(first + i) >> 2];
+    vec4 x = source_quads[uint(first + i) / 4];
     UNROLL for (int j = 0; j < 4; ++j) sum += codes_of(word, quad, i + j) * x[j];
   }
   return scaled(word, sum);
@@ -33,10 +34,11 @@ void add_words(int strip, int first_slice, int slices, int first_row) {
   UNROLL for (int i = 0; i < kDepth; ++i) {
     words[i] = load_word(strip, min(first_slice + i * kStreams, slices - 1), inputs);
   }
+  issue_loads();
   UNROLL for (int i = 0; i < kDepth; ++i) {
     int slice = first_slice + i * kStreams;
     UNROLL for (int j = 0; j < kSums; ++j) {
-      int row = min(first_row + j / kWordQuads, rows - 1);
+      int row = kRows == 1 ? 0 : min(first_row + j / kWordQuads, rows - 1);
       int first = row * inputs + min(slice, slices - 1) * kWordInputs;
       vec4 sum = sums[j] + word_product(words[i], j % kWordQuads, first);
       sums[j] = slice < slices ? sum : sums[j];
@@ -45,7 +47,7 @@ void add_words(int strip, int first_slice, int slices, int first_row) {
 }
 
 void run() {
-  int bands = blocks_of(rows, kRows);
+  int bands = kRows == 1 ? 1 : blocks_of(rows, kRows);
   int first_row = group_index() % bands * kRows;
   int first_strip = group_index() / bands * kStripWords;
   if (first_strip * kWordRows >= outputs) return;

@@ -34,8 +34,9 @@ struct Word {
 };
 
 // `strip` counts the words of a slice through all panels: it has the rows from `strip * kWordRows`.
-Word load_word(int strip, int slice, int width) {
-  int block = (strip / kLanes * blocks_of(width, 32) + slice / kBlockSlices) * (kCodeWords + 2);
+// Unsigned numbers are quicker to divide.
+Word load_word(uint strip, uint slice, uint width) {
+  uint block = (strip / kLanes * ((width + 31) / 32) + slice / kBlockSlices) * (kCodeWords + 2);
   Word word;
   word.bits = weights[block + slice % kBlockSlices * kLanes + strip % kLanes];
   word.scales = weight_scales[2 * (block + kCodeWords) + strip % kLanes];
@@ -51,7 +52,7 @@ struct Word {
   uvec4 bits;
 };
 
-Word load_word(int strip, int slice, int width) {
+Word load_word(uint strip, uint slice, uint width) {
   Word word;
   word.bits = weights[(strip / kLanes * width + slice) * kLanes + strip % kLanes];
   return word;

@@ -21,6 +21,7 @@ using uvec4 = uint __attribute__((ext_vector_type(4)));
 #define VIEW(index, type, name, original) const type* name = reinterpret_cast<const type*>(original);
 
 constexpr int kWordsInFlight = 8;
+constexpr int kValuesInFlight = 16;
 constexpr int kWarp = 32;
 
 struct Kernel {

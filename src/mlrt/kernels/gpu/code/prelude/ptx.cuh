@@ -1,6 +1,6 @@
 // All that `cuda.cuh` needs of the card. Clang has these built in, so no CUDA toolkit is needed.
 
-#define ENTRY_POINT __attribute__((global, launch_bounds(kThreads)))
+#define ENTRY_POINT __attribute__((global, launch_bounds(kThreads, 4)))
 #define SHARED static inline __attribute__((shared))
 
 #pragma clang force_cuda_host_device begin
@@ -37,3 +37,6 @@ INSTRUCTION float choose(int condition, float if_set, float if_clear) {
 }
 
 INSTRUCTION float power_of_two(float exponent) { return __nvvm_ex2_approx_ftz_f(exponent); }
+
+// Without it, `ptxas` saves registers by putting each load just before its use.
+INSTRUCTION void issue_loads() { __nvvm_bar_warp_sync(0xffffffff); }

@@ -25,8 +25,9 @@ BINDINGS(READ_BINDING, WRITE_BINDING)
 WRITE_BINDING(0 BINDINGS(COUNT_BINDING, COUNT_BINDING), uint, status)
 layout(push_constant) uniform Constants { CONSTANTS(DECLARE_CONSTANT) };
 
-// How many words of weights a thread asks for before it uses the first.
+// How many words of weights, or values of attention, a thread asks for before it uses the first.
 const int kWordsInFlight = 4;
+const int kValuesInFlight = 4;
 
 int thread_index() { return int(gl_LocalInvocationID.x); }
 int group_x() { return int(gl_WorkGroupID.x); }
@@ -34,6 +35,9 @@ int group_y() { return int(gl_WorkGroupID.y); }
 int group_z() { return int(gl_WorkGroupID.z); }
 int groups_x() { return int(gl_NumWorkGroups.x); }
 int groups_z() { return int(gl_NumWorkGroups.z); }
+
+// A hint that the loads so far should all be under way before any is used. Every thread must call it.
+void issue_loads() {}
 
 vec4 vec4_of(float x, float y, float z, float w) {
   return vec4(x, y, z, w);
