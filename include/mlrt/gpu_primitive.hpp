@@ -42,6 +42,14 @@ struct DenseProduct {
   std::optional<GpuLaunch> finish;
 };
 
+/// The bytes of one binding that the kernels get in place of the whole, which may be more than a
+/// device can bind.
+struct BindingPart {
+  std::uint32_t binding;
+  std::uint64_t offset;  ///< A multiple of 64.
+  std::uint64_t length;
+};
+
 /// What one dispatch of a primitive launches.
 struct GpuPlan {
   /// The first `launch_count`, each after the one before it has ended.
@@ -53,6 +61,7 @@ struct GpuPlan {
   std::optional<DenseProduct> product{};
   /// A static text that says why the constants are refused, which fails the call.
   const char* error = nullptr;
+  std::optional<BindingPart> part{};
 };
 
 struct GpuPrimitive {

@@ -84,6 +84,13 @@ TEST_P(Attention, AppendRoundsToNearestEven) {
   EXPECT_TRUE(result(call) == reference(call));
 }
 
+TEST_P(Attention, AppendRefusesALayerThatTheCacheLacks) {
+  if (GetParam() == "emulated") GTEST_SKIP() << "the driver checks this";
+  Call call = append("f32", {1, 0, 1, 4, 0}, noise(4), noise(4));
+  call.scalars[4] = 9;
+  EXPECT_THAT(failure(call), HasSubstr("smaller than its sizes say"));
+}
+
 TEST_P(Attention, OverTheCacheInADecodeStep) {
   for (const std::int64_t position : {0, 1, 127, 128, 700}) check_cached({1, 6, 2, 64, position});
   // More chunks of positions than there are parts.

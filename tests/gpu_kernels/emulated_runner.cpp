@@ -77,6 +77,7 @@ class EmulatedRunner final : public Runner {
     auto* next = parameters.begin();
     for (const FencedBytes& each : memory)
       *next++ = reinterpret_cast<std::uintptr_t>(each.floats());
+    if (plan.part) parameters[plan.part->binding] += plan.part->offset;
     *next++ = reinterpret_cast<std::uintptr_t>(&status);
     std::ranges::copy(constants, next);
     const auto launch = [&](const GpuLaunch& one) {

@@ -33,7 +33,7 @@ TEST(Plans, RefuseWhatKernelsCannotReach) {
   EXPECT_THAT(plan_of("mln_matmul_q4", {1, 65536, 32768}).error, too_large);
   EXPECT_THAT(plan_of("mln_matmul_f32", {65536, 32768, 1}).error, too_large);
   EXPECT_THAT(plan_of("mln_rms_norm_f32", {65536, 32768, 0}).error, too_large);
-  EXPECT_THAT(plan_of("mln_cache_append_f16", {1, 8, 128, 32768, 31, 0}).error, too_large);
+  EXPECT_THAT(plan_of("mln_cache_append_f16", {1, 8, 128, 1 << 20, 0, 0}).error, too_large);
   EXPECT_THAT(plan_of("mln_attention_f32", {3, 3, 1, 1, 1, 1, 1, 0, 0, 1 << 30, 0}).error,
               too_large);
   EXPECT_THAT(plan_of("mln_rotary_table_f32", {2, 1, INT32_MAX}).error, HasSubstr("32 bits"));
@@ -41,6 +41,12 @@ TEST(Plans, RefuseWhatKernelsCannotReach) {
                "a head is too large");
   // The output layer of a 70B Llama.
   EXPECT_EQ(plan_of("mln_matmul_q8", {1, 128256, 8192}).error, nullptr);
+}
+
+TEST(Plans, BindOneLayerOfACacheOfAnySize) {
+  const GpuPlan plan = plan_of("mln_cache_append_f16", {1, 8, 128, 1 << 17, 31, 0});
+  ASSERT_TRUE(plan.part);
+  EXPECT_THAT(*plan.part, testing::FieldsAre(2, std::uint64_t{31} << 29, 1 << 29));
 }
 
 TEST(Plans, FillALargeCardInADecodeStep) {

@@ -127,6 +127,13 @@ std::array<std::uint32_t, 3> Planner::add_primitive(const GpuExecutable::Functio
   const GpuPrimitive& primitive = *function.primitive;
   const GpuPlan plan = primitive.plan(constants);
   if (plan.error != nullptr) raise_kernel_failed(function, plan.error);
+  if (plan.part) {
+    const auto [binding, offset, length] = *plan.part;
+    if (!Mln::in_bounds(offset, length, operands_[binding].length)) {
+      raise_kernel_failed(function, "a tensor is smaller than its sizes say");
+    }
+    operands_[binding] = operands_[binding].part(offset, length);
+  }
   const bool multiplies = plan.product && context_.backend().multiplies();
 
   const Region scratch =

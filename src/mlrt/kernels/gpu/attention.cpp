@@ -46,25 +46,18 @@ GpuPlan packed_attention(const PackedAttentionArguments& call) {
   return plan_groups(std::max<std::int64_t>(call.heads * groups_for(call.rows, call.head_size), 1));
 }
 
-template <typename Arguments>
-bool cache_fits(const Arguments& call) {
-  return fits({call.layer + 1, call.kv_heads, 2, call.capacity, call.head_size});
-}
-
-template <std::int64_t word_elements>
+template <std::int64_t element_bytes>
 GpuPlan cache_append(const CacheAppendArguments& call) {
-  if (!cache_fits(call)) return {.error = kTooLarge};
   if (call.rows == 0) return {};
+  constexpr std::int64_t kWordElements = 4 / element_bytes;
   const std::int64_t words =
-      blocks_of(call.position + call.rows, word_elements) - call.position / word_elements;
+      blocks_of(call.position + call.rows, kWordElements) - call.position / kWordElements;
   return plan_items(call.kv_heads * words * call.head_size);
 }
 
 GpuPlan cache_attention(const CacheAttentionArguments& call) {
   if (call.head_size > kLargestHead) return {.error = kLargeHead};
-  if (!cache_fits(call) || !fits({call.rows, call.heads, call.head_size})) {
-    return {.error = kTooLarge};
-  }
+  if (!fits({call.rows, call.heads, call.head_size})) return {.error = kTooLarge};
   const std::int64_t groups =
       call.kv_heads * groups_for(call.rows * (call.heads / call.kv_heads), call.head_size);
   if (groups == 0) return {};
@@ -78,22 +71,44 @@ GpuPlan cache_attention(const CacheAttentionArguments& call) {
           .scratch_bytes = queries * parts * (call.head_size + kPartExtras) * sizeof(float)};
 }
 
+// The kernels see only their own layer of the cache.
+template <typename Arguments, GpuPlan (*plan_layer)(const Arguments&), std::int64_t element_bytes>
+GpuPlan within_layer(const Arguments& call) {
+  if (!fits({call.kv_heads, 2, call.capacity, call.head_size})) return {.error = kTooLarge};
+  const std::uint64_t bytes = call.kv_heads * 2 * call.capacity * call.head_size * element_bytes;
+  GpuPlan plan = plan_layer(call);
+  if (plan.launch_count != 0) {
+    plan.part = {offsetof(Arguments, cache) / sizeof(KernelBuffer), call.layer * bytes, bytes};
+  }
+  return plan;
+}
+
+template <std::int64_t element_bytes>
+Definition define_append(const char* name) {
+  using Arguments = CacheAppendArguments;
+  return define<Arguments, within_layer<Arguments, cache_append<element_bytes>, element_bytes>>(
+      name, {"cache_append"});
+}
+
+template <std::int64_t element_bytes>
+Definition define_cache_attention(const char* name) {
+  using Arguments = CacheAttentionArguments;
+  return define<Arguments, within_layer<Arguments, cache_attention, element_bytes>>(
+      name, {"cache_attention"}, "mln_cache_attention_any_cache_merge");
+}
+
 }  // namespace
 
 std::vector<Definition> attention() {
   Definition packed = define<PackedAttentionArguments, packed_attention>("mln_packed_attention_f32",
                                                                          {"packed_attention"});
   packed.primitive.failure = kDisorder;
-  const auto over_cache = [](const char* name) {
-    return define<CacheAttentionArguments, cache_attention>(name, {"cache_attention"},
-                                                            "mln_cache_attention_any_cache_merge");
-  };
   return {define<AttentionArguments, sequence_attention>("mln_attention_f32", {"attention"}),
           packed,
-          define<CacheAppendArguments, cache_append<1>>("mln_cache_append_f32", {"cache_append"}),
-          define<CacheAppendArguments, cache_append<2>>("mln_cache_append_f16", {"cache_append"}),
-          over_cache("mln_cache_attention_f32"),
-          over_cache("mln_cache_attention_f16")};
+          define_append<4>("mln_cache_append_f32"),
+          define_append<2>("mln_cache_append_f16"),
+          define_cache_attention<4>("mln_cache_attention_f32"),
+          define_cache_attention<2>("mln_cache_attention_f16")};
 }
 
 }  // namespace M::Kernels::Gpu

@@ -1,4 +1,4 @@
-// The KV cache of `layout.hpp`, as words of 32 bits. Offsets are in elements.
+// One layer of the KV cache of `layout.hpp`, as words of 32 bits. Offsets are in elements.
 
 #ifdef CODEC_f16
 CONSTANT int kWordElements = 2;
@@ -9,7 +9,7 @@ CONSTANT int kWordElements = 1;
 CONSTANT int kKeyBlock = 16;
 
 int keys_of(int kv_head) {
-  return (layer * kv_heads + kv_head) * 2 * capacity * head_size;
+  return kv_head * 2 * capacity * head_size;
 }
 
 int values_of(int kv_head) {
