@@ -46,6 +46,9 @@ struct ProgramOptions {
   /// CPU can both use them with no transfer. It is the Program's own device, unless that is the
   /// CPU.
   std::shared_ptr<Device> activations_on{};
+  /// Whether parameters from `Buffer::mapped` reach CUDA memory through cuFile, not by staging.
+  /// Where that fails they are staged all the same, with the warning E3522.
+  bool uses_cufile = false;
 };
 
 /// An exported function of one Program.

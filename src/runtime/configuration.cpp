@@ -84,10 +84,12 @@ ProfileSettings read_profile(const Value& runtime) {
 }
 
 void read_runtime(const Value& table, Configuration& configuration) {
-  table.check_keys({"scheduler", "variants", "memory", "wasm_memory", "profiling", "profile"});
+  table.check_keys(
+      {"scheduler", "variants", "memory", "wasm_memory", "cufile", "profiling", "profile"});
   if (const Value* name = table.find("scheduler")) configuration.scheduler = read_scheduler(*name);
   if (const Value* count = table.find("variants")) configuration.variants = read_count(*count);
   if (const Value* size = table.find("memory")) configuration.memory = read_size(*size);
+  if (const Value* cufile = table.find("cufile")) configuration.uses_cufile = cufile->boolean();
   if (const Value* size = table.find("wasm_memory")) {
     configuration.wasm_memory = read_size(*size);
     if (configuration.wasm_memory > kMaxWasmMemory) size->reject("must be at most 4GiB");

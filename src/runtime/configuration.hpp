@@ -39,6 +39,7 @@ struct Configuration {
   /// The bytes that one variant may have allocated and still take a call.
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> wasm_memory;
+  bool uses_cufile = false;
   /// Of `local-task`. 0 follows the CPU affinity and the cgroup quota.
   std::size_t threads = 0;
   std::optional<ProfileSettings> profile;

@@ -55,7 +55,7 @@ class SharedResources {
 
   std::shared_ptr<Device> device_;
   ProgramOptions options_;
-  ConstantLoader loader_{/*uses_cufile=*/false};
+  ConstantLoader loader_{options_.uses_cufile};
   std::mutex mutex_;
   std::map<std::pair<Location, std::vector<std::uint32_t>>, std::unique_ptr<Executable>>
       executables_;

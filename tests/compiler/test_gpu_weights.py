@@ -1,0 +1,50 @@
+"""How weights get from the artifact onto a GPU."""
+
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+from support.project import BUILD, ROOT, output_of, run
+
+KEYS = [f"net.{block}.{name}.weight" for block in "ab" for name in ("up", "down")]
+MATRICES = np.random.default_rng(0).integers(-3, 4, (4, 4, 4)).astype(np.float32)
+X = np.arange(8, dtype=np.float32).reshape(2, 4)
+EXPECTED = np.linalg.multi_dot([X, *MATRICES.transpose(0, 2, 1)])
+
+REPLACING_HOST = """
+import os, myelin, numpy as np
+session = myelin.Runtime().session()
+session.load("app.mln")
+os.replace("other.mln", "app.mln")
+for _ in range(6):
+    print(session.arrays("net.forward", [np.arange(8, dtype="f4").reshape(2, 4)])[0].tolist())
+print([route.device for route in session.routes() if route.invocations])
+"""
+
+
+@pytest.fixture
+def build(graphs_of):
+    def artifact(settings, matrices=MATRICES):
+        project = graphs_of("codecs")
+        project.write("model.safetensors", save(dict(zip(KEYS, matrices, strict=True))))
+        tables = f'[weights]\npath = "model.safetensors"\n[policies.net]\n{settings}'
+        project.configure(["net"], tables)
+        return project.build()
+
+    return artifact
+
+
+def test_a_gpu_that_is_first_used_later_reads_the_file_that_was_loaded(build, tmp_path):
+    # One streamed part cuts the weights into two mappings.
+    settings = "backend.flags.iree-hal-target-device = 'local,vulkan'\n"
+    settings += "[policies.'net.b']\nloading.mode = 'streamed'"
+    shutil.copy(build(settings), tmp_path / "app.mln")
+    shutil.copy(build(settings, MATRICES + 1), tmp_path / "other.mln")
+    (tmp_path / "myelin.toml").write_text("[runtime]\nscheduler = 'latency'\ncufile = true\n")
+    env = {"PYTHONPATH": ROOT / "python", "MLN_RUNTIME_LIBRARY": BUILD / "lib/libmln_runtime.so"}
+    printed = output_of(run(sys.executable, "-c", REPLACING_HOST, cwd=tmp_path, env=env))
+    *answers, devices = printed.decode().splitlines()
+    assert answers == [str(EXPECTED.tolist())] * 6
+    assert "vulkan" in devices
