@@ -24,6 +24,8 @@ class AsyncState {
   /// Blocks while pending, and throws the error if there is one.
   void await() const;
   void when_ready(std::function<void()> continuation);
+  /// Only once it is ready.
+  [[nodiscard]] const std::exception_ptr& error() const { return error_; }
   /// `error` is null for a result.
   void settle(std::exception_ptr error);
   /// Settles with E3502, unless already settled.
@@ -47,6 +49,9 @@ struct AsyncResult : AsyncState {
 template <typename T>
 class Promise;
 
+/// The value of work that has only an effect.
+struct Done {};
+
 /// The reading end. Copies share one value, and any thread may use them.
 template <typename T>
 class AsyncValue {
@@ -69,6 +74,13 @@ class AsyncValue {
       next->fulfil([&] { return function(input.get()); });
     });
     return next->value();
+  }
+
+  /// Calls `observer(error)` when `then` would call its function, but also for an error. `error`
+  /// is null for a result. `observer` must not throw.
+  void when_ready(std::function<void(std::exception_ptr)> observer) const {
+    state_->when_ready(
+        [state = state_, observer = std::move(observer)] { observer(state->error()); });
   }
 
  private:

@@ -21,6 +21,7 @@
 #include <asyncrt/cancellation.hpp>
 #include <mlrt/buffer.hpp>
 #include <mlrt/device.hpp>
+#include <mlrt/host_primitive.hpp>
 #include <mlrt/kernel_primitive.hpp>
 #include <mlrt/tensor.hpp>
 
@@ -29,8 +30,13 @@ namespace M {
 /// Checks, with no device, that GraphRT can load `bytecode`. Safe on any bytes; runs none of them.
 ///
 /// Throws E3300 if it is malformed, E3301 for a version or an operation that is not supported, and
-/// E3302 for an import that is not a known host primitive.
+/// E3302 for an unknown import of IREE's own modules. Any other import is a user's host primitive.
 void verify_bytecode(std::span<const std::uint8_t> bytecode);
+
+/// Also checks those imports against `primitives`, and calls none of them: E3302 if one is missing,
+/// E3332 if it has another number of operands, and E3333 for a name that is invalid or taken.
+void verify_bytecode(std::span<const std::uint8_t> bytecode,
+                     std::span<const HostPrimitive> primitives);
 
 /// Returns the parameter `key` of `scope`, or nothing if there is none. A buffer that the device
 /// can bind is used in place: on the CPU, one that starts at a multiple of `kBufferAlignment`.
@@ -49,6 +55,8 @@ struct ProgramOptions {
   /// Whether parameters from `Buffer::mapped` reach CUDA memory through cuFile, not by staging.
   /// Where that fails they are staged all the same, with the warning E3522.
   bool uses_cufile = false;
+  /// What the graph itself may call by name, between its dispatches.
+  std::vector<HostPrimitive> primitives{};
 };
 
 /// An exported function of one Program.
@@ -94,6 +102,7 @@ class ExecutionContext {
   explicit ExecutionContext(const Program& program);
   ExecutionContext(ExecutionContext&&) noexcept;
   ExecutionContext& operator=(ExecutionContext&&) noexcept;
+  /// Waits for the host primitives that a failed or cancelled call has left running.
   ~ExecutionContext();
 
   /// Runs `function` to its end. A scalar result comes back as a tensor of rank 0.
@@ -104,6 +113,10 @@ class ExecutionContext {
   ///
   /// Throws E3304 for arguments that do not fit, E3420 if a kernel fails, and E3500 if cancelled,
   /// which stops at the next dispatch. The context stays usable; outputs may be partly written.
+  ///
+  /// A host primitive's failure is thrown as it is if it is a Diagnostic, and else as E3330. A call
+  /// that fails skips all that has not started, and does not wait for the primitives that have:
+  /// they keep their tensors alive, which may be `arguments`, and go on reading them.
   [[nodiscard]] std::vector<Tensor> invoke(FunctionId function, std::span<const Argument> arguments,
                                            const Cancellation* cancellation = nullptr);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include <mln/error.hpp>
@@ -15,6 +16,11 @@ inline constexpr Mln::Error kGraphFailed{3310, "the graph failed: {}"};
 inline constexpr Mln::Error kMissingParameter{3320, "the graph needs parameter `{}` of scope `{}`"};
 inline constexpr Mln::Error kShortParameter{
     3321, "parameter `{}` has {} bytes, but the graph reads {} at offset {}"};
+inline constexpr Mln::Error kPrimitiveFailed{3330, "a host primitive failed: {}"};
+
+[[nodiscard]] inline std::string place_of(std::string_view primitive) {
+  return Mln::message("host primitive `{}`", primitive);
+}
 
 [[noreturn]] inline void raise_malformed(std::string_view cause) {
   Mln::raise(Mln::diagnostic(kMalformed, cause).with_help("build or copy the file again"));

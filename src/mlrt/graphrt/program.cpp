@@ -4,6 +4,7 @@
 #include "mlrt/graphrt/errors.hpp"
 #include "mlrt/graphrt/hal/primitives.hpp"
 #include "mlrt/graphrt/program_state.hpp"
+#include "mlrt/graphrt/user/imports.hpp"
 #include "mlrt/graphrt/vm/decoder.hpp"
 
 namespace M {
@@ -17,7 +18,14 @@ GraphRT::Module decode(std::span<const std::uint8_t> bytecode) {
   GraphRT::Hal::add_device_primitives(primitives);
   GraphRT::Hal::add_queue_primitives(primitives);
   GraphRT::Hal::add_parameter_primitives(primitives);
+  primitives.user_handler = GraphRT::call_user_import;
   return GraphRT::decode_module(bytecode, primitives);
+}
+
+/// Leaves it just the primitives of `module`, in the order of its imports.
+ProgramOptions bound_to(const GraphRT::Module& module, ProgramOptions options) {
+  options.primitives = GraphRT::bind_user_imports(module, options.primitives);
+  return options;
 }
 
 }  // namespace
@@ -26,10 +34,15 @@ void verify_bytecode(std::span<const std::uint8_t> bytecode) {
   decode(bytecode);
 }
 
+void verify_bytecode(std::span<const std::uint8_t> bytecode,
+                     std::span<const HostPrimitive> primitives) {
+  static_cast<void>(GraphRT::bind_user_imports(decode(bytecode), primitives));
+}
+
 Program::State::State(Buffer bytes, std::shared_ptr<Device> device, ProgramOptions options)
     : bytecode(std::move(bytes)),
       module(decode(bytecode.bytes())),
-      resources(std::move(device), std::move(options)) {}
+      resources(std::move(device), bound_to(module, std::move(options))) {}
 
 Program::Program(Buffer bytecode, std::shared_ptr<Device> device, ProgramOptions options)
     : state_(std::make_shared<State>(std::move(bytecode), std::move(device), std::move(options))) {}

@@ -43,11 +43,22 @@ Value to_value(Device& device, const Tensor& tensor, std::size_t index,
 }
 
 Tensor to_tensor(Host& host, const Hal::BufferView& view) {
+  return tensor_in(host.hand_over(*view.buffer), view);
+}
+
+}  // namespace
+
+Layout layout_of(const Hal::BufferView& view) {
   const auto dtype = Hal::dtype_of(view.element_type);
-  if (!dtype) raise_unsupported("a result of type " + Hal::element_type_name(view.element_type));
+  if (!dtype) raise_unsupported("a tensor of type " + Hal::element_type_name(view.element_type));
   const auto size = Mln::byte_size(view.shape, *dtype);
-  if (!size) raise_failed(Mln::message("a result has shape {}", view.shape));
-  return {host.hand_over(*view.buffer).slice(0, *size), *dtype, view.shape};
+  if (!size) raise_failed(Mln::message("a tensor has shape {}", view.shape));
+  return {*dtype, *size};
+}
+
+Tensor tensor_in(const Buffer& buffer, const Hal::BufferView& view) {
+  const auto [dtype, bytes] = layout_of(view);
+  return {buffer.slice(0, bytes), dtype, view.shape};
 }
 
 Tensor scalar_tensor(std::uint64_t bits, char type) {
@@ -56,8 +67,6 @@ Tensor scalar_tensor(std::uint64_t bits, char type) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(&bits);
   return {Buffer::copy_of({bytes, Mln::bit_width(dtype) / 8}), dtype, {}};
 }
-
-}  // namespace
 
 std::vector<Value> to_values(Device& device, std::span<const Argument> arguments,
                              std::string_view types, std::string_view declaration) {

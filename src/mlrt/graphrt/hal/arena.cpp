@@ -33,9 +33,13 @@ Arena::Block* Arena::acquire(CallSite site, std::size_t size) {
   return best;
 }
 
+void Arena::forget(const Block& block) {
+  blocks_.remove_if([&](const Block& other) { return &other == &block; });
+}
+
 void Arena::give_away(const Block& block) {
   result_sites_.insert(block.site);
-  blocks_.remove_if([&](const Block& other) { return &other == &block; });
+  forget(block);
 }
 
 void Arena::end_call() {

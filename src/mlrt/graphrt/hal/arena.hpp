@@ -29,6 +29,8 @@ class Arena {
   [[nodiscard]] Block* acquire(CallSite site, std::size_t size);
 
   /// Leaves the memory of `block` to whoever holds it.
+  void forget(const Block& block);
+  /// Likewise, for a block that leaves with a result.
   void give_away(const Block& block);
 
   /// Frees the blocks that recent calls have had little use for.

@@ -66,10 +66,13 @@ std::vector<std::int64_t> to_shape(Repeated<std::int64_t> extents) {
   return shape;
 }
 
-Ref<BufferView> create_view(DeviceBuffer& buffer, U64 offset, U64 length, U32 element_type,
+/// With no buffer it only describes a tensor, such as the result of a host primitive.
+Ref<BufferView> create_view(DeviceBuffer* buffer, U64 offset, U64 length, U32 element_type,
                             U32 encoding, Repeated<std::int64_t> extents) {
   if (encoding != kDenseRowMajor) raise_unsupported("a tensor that is not dense and row-major");
-  return make<BufferView>(subspan(buffer, offset, length), element_type, to_shape(extents));
+  auto contents =
+      buffer != nullptr ? subspan(*buffer, offset, length) : make<DeviceBuffer>(Buffer());
+  return make<BufferView>(std::move(contents), element_type, to_shape(extents));
 }
 
 void assert_view(BufferView& view, Bytes& name, U32 element_type, U32 /*encoding*/,

@@ -1,10 +1,31 @@
 #include "mlrt/graphrt/hal/host.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "mlrt/graphrt/errors.hpp"
 
 namespace M::GraphRT {
+
+class Host::WaitingSubmission final : public Step {
+ public:
+  WaitingSubmission(Host& host, Hal::Commands& commands, std::span<const BufferRange> table,
+                    std::span<const Ref<Hal::DeviceBuffer>> held)
+      : host_(host),
+        commands_(&commands),
+        table_(table.begin(), table.end()),
+        held_(held.begin(), held.end()) {}
+
+  std::optional<std::uint64_t> advance() override {
+    return host_.enqueue(*commands_, table_, held_);
+  }
+
+ private:
+  Host& host_;
+  Ref<Hal::Commands> commands_;
+  std::vector<BufferRange> table_;
+  std::vector<Ref<Hal::DeviceBuffer>> held_;
+};
 
 Host::Host(SharedResources& shared)
     : shared_(shared),
@@ -18,6 +39,7 @@ void Host::end_call() {
 }
 
 void Host::abandon_call() {
+  schedule_.abandon();
   // The timeline may have failed for good. A new one also tells when the queue has drained.
   auto fresh = device().create_timeline();
   const TimePoint drained{fresh.get(), ++submitted_};
@@ -33,6 +55,7 @@ Ref<Hal::DeviceBuffer> Host::allocate_temporary(CallSite site, std::size_t size)
   temporary->buffer = temporary->block != nullptr
                           ? temporary->block->memory.slice(0, size)
                           : shared_.allocate_activations(size, MemoryKind::Device);
+  schedule_.note_allocation(size);
   log(CallLog::Operation::Kind::Allocate, temporary.get(), size);
   return temporary;
 }
@@ -43,6 +66,12 @@ Buffer Host::hand_over(Hal::DeviceBuffer& buffer) {
     block = nullptr;
   }
   return buffer.buffer;
+}
+
+void Host::withdraw(Hal::DeviceBuffer& buffer) {
+  if (const Arena::Block* block = std::exchange(buffer.root().block, nullptr)) {
+    arena_.forget(*block);
+  }
 }
 
 Ref<Hal::Commands> Host::begin_recording() {
@@ -60,7 +89,24 @@ Ref<Hal::Commands> Host::begin_recording() {
 void Host::submit(const Hal::Fence* wait, Hal::Fence* signal, Hal::Commands& commands,
                   std::span<const BufferRange> table,
                   std::span<const Ref<Hal::DeviceBuffer>> held) {
+  if (!schedule_.is_empty()) [[unlikely]] {
+    return schedule(std::make_unique<WaitingSubmission>(*this, commands, table, held), wait,
+                    signal);
+  }
   order(wait, nullptr);
+  enqueue(commands, table, held);
+  order(nullptr, signal);
+}
+
+void Host::schedule(std::unique_ptr<Step> step, const Hal::Fence* wait, Hal::Fence* signal) {
+  Milestone end = schedule_.add(std::move(step), milestone_of(wait));
+  if (signal != nullptr) signal->milestone = std::move(end);
+  schedule_.advance(*timeline_);
+  while (schedule_.is_full()) schedule_.wait(*timeline_, cancellation_);
+}
+
+std::uint64_t Host::enqueue(Hal::Commands& commands, std::span<const BufferRange> table,
+                            std::span<const Ref<Hal::DeviceBuffer>> held) {
   // Waiting for the submission before adds no delay, but skips this one if that one fails.
   const TimePoint previous{timeline_.get(), submitted_};
   const TimePoint done{timeline_.get(), submitted_ + 1};
@@ -70,24 +116,37 @@ void Host::submit(const Hal::Fence* wait, Hal::Fence* signal, Hal::Commands& com
   for (const auto& buffer : held) in_flight_.emplace_back(done.value, buffer.get());
   queue_->submit({{&previous, 1}, &commands.recorder(), table, {&done, 1}, cancellation_, times});
   submitted_ = done.value;
-  order(nullptr, signal);
   retire();
+  return submitted_;
 }
 
 void Host::order(const Hal::Fence* wait, Hal::Fence* signal) const {
-  const std::uint64_t point = std::max(point_of(wait), submitted_);
-  if (signal != nullptr) signal->point = point;
+  Milestone reached{submitted_};
+  reached.join(milestone_of(wait));
+  if (signal != nullptr) signal->milestone = std::move(reached);
 }
 
-std::uint64_t Host::point_of(const Hal::Fence* fence) {
-  if (fence == nullptr) return 0;
-  if (!fence->point) raise_failed("it waits for work that it has not started");
-  return *fence->point;
+const Milestone& Host::milestone_of(const Hal::Fence* fence) {
+  static const Milestone kStart;
+  if (fence == nullptr) return kStart;
+  if (!fence->milestone) raise_failed("it waits for work that it has not started");
+  return *fence->milestone;
 }
 
-void Host::wait_for(std::uint64_t point) {
-  timeline_->wait(point);
+bool Host::has_reached(Milestone& milestone) {
+  schedule_.advance(*timeline_);
+  return milestone.settle() && timeline_->value() >= milestone.point;
+}
+
+void Host::wait_for(Milestone milestone) {
+  while (!milestone.settle()) schedule_.wait(*timeline_, cancellation_);
+  timeline_->wait(milestone.point);
   retire();
+}
+
+void Host::wait_for_all() {
+  while (!schedule_.is_empty()) schedule_.wait(*timeline_, cancellation_);
+  wait_for({submitted_});
 }
 
 void Host::retire() {

@@ -6,14 +6,16 @@
 
 #include "mlrt/graphrt/hal/arena.hpp"
 #include "mlrt/graphrt/hal/objects.hpp"
+#include "mlrt/graphrt/hal/schedule.hpp"
 #include "mlrt/graphrt/hal/shared_resources.hpp"
 
 namespace M::GraphRT {
 
 /// What the host primitives keep for one execution context. It outlives the objects that they make.
 ///
-/// All work goes to one queue, in the bytecode's order, and each submission raises one timeline by
-/// one. So a fence is a number, and waiting for one on the device takes nothing.
+/// All work goes to one queue, and each submission raises one timeline by one. So a fence is a
+/// number, and waiting for one on the device takes nothing. The order is the bytecode's, except
+/// while a user's primitive is under way: then work passes through the Schedule.
 class Host {
  public:
   explicit Host(SharedResources& shared);
@@ -24,6 +26,7 @@ class Host {
   [[nodiscard]] Hal::AllocatorHandle* allocator_handle() const { return allocator_handle_.get(); }
 
   void begin_call(const Cancellation* cancellation) { cancellation_ = cancellation; }
+  [[nodiscard]] const Cancellation* cancellation() const { return cancellation_; }
   /// Waits for all work, and throws its failure if it had one.
   void end_call();
   /// In place of `end_call`, or after it threw: makes the context ready for the next call.
@@ -32,6 +35,8 @@ class Host {
   [[nodiscard]] Ref<Hal::DeviceBuffer> allocate_temporary(CallSite site, std::size_t size);
   /// The memory of `buffer`, for a caller who may keep it for ever.
   [[nodiscard]] Buffer hand_over(Hal::DeviceBuffer& buffer);
+  /// Keeps later temporaries out of the memory of `buffer`, which abandoned work still uses.
+  void withdraw(Hal::DeviceBuffer& buffer);
 
   [[nodiscard]] Ref<Hal::Commands> begin_recording();
 
@@ -41,12 +46,15 @@ class Host {
               std::span<const Ref<Hal::DeviceBuffer>> held = {});
   /// Like `submit`, with no work.
   void order(const Hal::Fence* wait, Hal::Fence* signal) const;
+  /// Like `submit`, for any step. May wait for earlier ones.
+  void schedule(std::unique_ptr<Step> step, const Hal::Fence* wait, Hal::Fence* signal);
+  [[nodiscard]] const std::shared_ptr<Mailbox>& mailbox() const { return schedule_.mailbox(); }
 
   /// Throws for a fence that no submission signals. A null fence is always reached.
-  [[nodiscard]] static std::uint64_t point_of(const Hal::Fence* fence);
-  [[nodiscard]] bool has_reached(std::uint64_t point) const { return timeline_->value() >= point; }
-  void wait_for(std::uint64_t point);
-  void wait_for_all() { wait_for(submitted_); }
+  [[nodiscard]] static const Milestone& milestone_of(const Hal::Fence* fence);
+  [[nodiscard]] bool has_reached(Milestone& milestone);
+  void wait_for(Milestone milestone);
+  void wait_for_all();
 
   void set_log(CallLog* log) { log_ = log; }
   /// Adds to the log, if there is one, an operation on `bytes` of `buffer`.
@@ -62,6 +70,11 @@ class Host {
   std::vector<BufferRange> bindings;
 
  private:
+  class WaitingSubmission;
+
+  /// Returns the point at which the commands end.
+  std::uint64_t enqueue(Hal::Commands& commands, std::span<const BufferRange> table,
+                        std::span<const Ref<Hal::DeviceBuffer>> held);
   /// Lets go of what finished work used, and throws the failure of any work.
   void retire();
   /// Returns where the device is to put the times of its dispatches, if they are wanted.
@@ -78,6 +91,7 @@ class Host {
   std::deque<std::pair<std::uint64_t, Ref<Object>>> in_flight_;
   std::unique_ptr<Timeline> timeline_;
   std::unique_ptr<Queue> queue_;
+  Schedule schedule_;
   std::uint64_t submitted_ = 0;
   const Cancellation* cancellation_ = nullptr;
   CallLog* log_ = nullptr;

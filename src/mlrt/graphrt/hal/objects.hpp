@@ -9,6 +9,7 @@
 #include <mlrt/device.hpp>
 
 #include "mlrt/graphrt/hal/arena.hpp"
+#include "mlrt/graphrt/hal/milestone.hpp"
 #include "mlrt/graphrt/vm/object.hpp"
 
 namespace M::GraphRT::Hal {
@@ -69,13 +70,12 @@ struct ExecutableHandle final : Object {
   const Executable& executable;
 };
 
-/// A point on the context's timeline.
 struct Fence final : Object {
   static constexpr std::string_view kType = "hal.fence";
   Fence() : Object(kType) {}
 
-  /// Empty until the work that signals it has been submitted.
-  std::optional<std::uint64_t> point;
+  /// Empty until the work that signals it has been asked for.
+  std::optional<Milestone> milestone;
 };
 
 /// A device's command buffer and the buffers that its commands use. The Host lends it out again

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "mlrt/graphrt/errors.hpp"
 #include "mlrt/graphrt/hal/primitives.hpp"
 
@@ -91,29 +89,28 @@ void read(Host& host, DeviceHandle&, Affinity, Fence* wait, Fence* signal, File&
   host.order(wait, signal);
 }
 
-U64 latest_point(Repeated<Fence*> fences) {
-  U64 latest = 0;
-  for (std::size_t i = 0; i < fences.size(); ++i)
-    latest = std::max(latest, Host::point_of(fences[i]));
-  return latest;
+Milestone all_of(Repeated<Fence*> fences) {
+  Milestone all;
+  for (std::size_t i = 0; i < fences.size(); ++i) all.join(Host::milestone_of(fences[i]));
+  return all;
 }
 
 Ref<Fence> join(Flags, Repeated<Fence*> fences) {
   auto joined = make<Fence>();
-  joined->point = latest_point(fences);
+  joined->milestone = all_of(fences);
   return joined;
 }
 
 /// Returns IREE's status: 0 if the fence is reached, and "deferred" if not.
 U32 query(Host& host, Fence& fence) {
   constexpr U32 kDeferred = 17;
-  return fence.point && host.has_reached(*fence.point) ? 0 : kDeferred;
+  return fence.milestone && host.has_reached(*fence.milestone) ? 0 : kDeferred;
 }
 
 /// Returns IREE's status. A failure is thrown, so that its diagnostic is not reduced to a number.
 U32 await(Host& host, std::int32_t timeout_ms, Flags, Repeated<Fence*> fences) {
   if (timeout_ms != -1) raise_unsupported("a wait with a time limit");
-  host.wait_for(latest_point(fences));
+  host.wait_for(all_of(fences));
   return 0;
 }
 
@@ -136,7 +133,7 @@ void add_queue_primitives(PrimitiveRegistry& registry) {
   registry.add("hal.fence.create", native([](DeviceHandle&, Flags) { return make<Fence>(); }));
   registry.add<join>("hal.fence.join");
   registry.add<query>("hal.fence.query");
-  registry.add("hal.fence.signal", native([](Fence& fence) { fence.point = 0; }));
+  registry.add("hal.fence.signal", native([](Fence& fence) { fence.milestone = Milestone{}; }));
 }
 
 }  // namespace M::GraphRT::Hal

@@ -35,6 +35,11 @@ class SharedResources {
                                        : device_->allocate(size, kind);
   }
 
+  /// That of `Module::user_imports[import]`, which is the order that the options must have.
+  [[nodiscard]] const HostPrimitive& primitive(std::size_t import) const {
+    return options_.primitives[import];
+  }
+
   /// `code` is a part of the bytecode.
   [[nodiscard]] const Executable& executable(std::string_view format, const Buffer& code,
                                              const std::vector<std::uint32_t>& constants);

@@ -1,6 +1,7 @@
 #include "mlrt/graphrt/vm/decoder.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 
 #include "base/checked.hpp"
@@ -28,6 +29,21 @@ const Native& bind_import(const BytecodeFile::Import& import, const PrimitiveReg
     raise_unsupported(Mln::message("`{}` with signature `{}`", import.name, import.signature));
   }
   return *primitive;
+}
+
+Native add_user_import(Module& module, const BytecodeFile::Import& import, Handler handler) {
+  const auto [arguments, results] = split_signature(import.signature);
+  if (arguments.find_first_not_of("iIfr") != std::string_view::npos ||
+      results.find_first_not_of('r') != std::string_view::npos || !arguments.ends_with(results)) {
+    Mln::raise(
+        Mln::diagnostic(kUnsupported,
+                        Mln::message("`{}` with signature `{}`", import.name, import.signature))
+            .with_help("a host primitive returns tensors, and takes tensors and scalars, and then "
+                       "one tensor with the dtype and shape of each result"));
+  }
+  const auto index = static_cast<std::uint32_t>(module.user_imports.size());
+  module.user_imports.push_back({import.name, arguments, results.size()});
+  return {handler, std::string(arguments), std::string(results), index};
 }
 
 /// All of a function but its body.
@@ -60,10 +76,16 @@ Function declare(const BytecodeFile::Function& source) {
 
 Module decode_module(std::span<const std::uint8_t> bytecode, const PrimitiveRegistry& primitives) {
   Module module{read_bytecode_file(bytecode), {}};
+  std::deque<Native> user_natives;
   std::vector<const Native*> imports;
   imports.reserve(module.file.imports.size());
   for (const auto& import : module.file.imports) {
-    imports.push_back(&bind_import(import, primitives));
+    if (is_user_name(import.name)) {
+      user_natives.push_back(add_user_import(module, import, primitives.user_handler));
+      imports.push_back(&user_natives.back());
+    } else {
+      imports.push_back(&bind_import(import, primitives));
+    }
   }
   for (const auto& [name, version] : module.file.dependencies) {
     if (version > primitives.version_of(name)) {

@@ -197,7 +197,7 @@ class FunctionDecoder {
     if ((callee & kImportBit) != 0) {
       require((callee ^ kImportBit) < imports_.size(), "a call names no import");
       const Native& primitive = *imports_[callee ^ kImportBit];
-      begin(primitive.handler);
+      begin(primitive.handler, primitive.target);
       argument_types = primitive.argument_types;
       result_types = primitive.result_types;
     } else {

@@ -53,6 +53,7 @@ class Machine {
   [[nodiscard]] std::vector<Value> call(const Function& function, std::span<const Value> arguments,
                                         const Cancellation* cancellation);
 
+  [[nodiscard]] const Module& module() const { return module_; }
   [[nodiscard]] Host& host() const { return host_; }
   [[nodiscard]] Bytes& constant(std::uint32_t index) const { return *constants_[index]; }
   [[nodiscard]] const Buffer& global_bytes() const { return global_bytes_; }

@@ -25,7 +25,7 @@ struct Instruction {
   /// Where in `Function::operands` its operands start, followed by its results. A register takes
   /// one entry, a 32-bit immediate two, and a repeated group starts with its count.
   std::uint32_t operands;
-  /// For control flow: an instruction, a function or a message.
+  /// For control flow: an instruction, a function, a user's import or a message.
   std::uint32_t target;
 };
 
@@ -42,10 +42,18 @@ struct Function {
   std::vector<std::string_view> messages;
 };
 
+/// An import that is not GraphRT's own. Its last arguments and all its results are references.
+struct UserImport {
+  std::string_view name;
+  std::string_view argument_types;
+  std::size_t results;
+};
+
 struct Module {
   BytecodeFile file;
   /// In the order of `file.functions`.
   std::vector<Function> functions;
+  std::vector<UserImport> user_imports;
 };
 
 }  // namespace M::GraphRT

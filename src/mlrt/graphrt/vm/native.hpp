@@ -25,6 +25,8 @@ struct Native {
   Handler handler = nullptr;
   std::string argument_types;
   std::string result_types;
+  /// For `Instruction::target`.
+  std::uint32_t target = 0;
 };
 
 /// An operand that is stored in the instruction.

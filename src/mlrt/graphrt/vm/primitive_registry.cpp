@@ -2,6 +2,12 @@
 
 namespace M::GraphRT {
 
+bool is_user_name(std::string_view name) {
+  const std::string_view module = name.substr(0, name.find('.'));
+  return !module.empty() && module.size() + 1 < name.size() && module != "hal" &&
+         module != "io_parameters";
+}
+
 void PrimitiveRegistry::add(std::string_view name, Native primitive) {
   primitives_.insert_or_assign(std::string(name), std::move(primitive));
 }

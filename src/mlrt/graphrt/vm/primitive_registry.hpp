@@ -9,6 +9,9 @@
 
 namespace M::GraphRT {
 
+/// Whether `name` is `module.function`, in a module that is not one of IREE's.
+[[nodiscard]] bool is_user_name(std::string_view name);
+
 /// The host primitives that bytecode may import, by names such as `hal.fence.await`.
 class PrimitiveRegistry {
  public:
@@ -29,6 +32,9 @@ class PrimitiveRegistry {
 
   /// 0 for an unknown module.
   [[nodiscard]] std::uint32_t version_of(std::string_view module) const;
+
+  /// Calls the imports that have a user's name.
+  Handler user_handler = nullptr;
 
  private:
   std::map<std::string, Native, std::less<>> primitives_;
