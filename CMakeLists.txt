@@ -18,6 +18,7 @@ foreach(folder
     tools/mln)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/MlrtPackage.cmake)
 if(CMAKE_CROSSCOMPILING)
   include(cmake/CrossTests.cmake)
   return()
