@@ -4,6 +4,8 @@
 
 #include <mln/error.hpp>
 
+#include "runtime/native/primitives.hpp"
+
 namespace Mln {
 namespace {
 
@@ -23,7 +25,8 @@ Package::File for_this_platform(Package::File file) {
 Artifact::Artifact(Package::File file, const Configuration& configuration, Devices& devices)
     : file_(for_this_platform(std::move(file))),
       providers_(contents().providers, contents().assets),
-      variants_(contents(), configuration, devices) {
+      variants_(contents(), configuration, devices,
+                host_primitives(providers_, devices.threads())) {
   for (const Package::Wasm& module : contents().wasm) {
     wasm_.emplace_back(module, configuration.wasm_memory.value_or(WasmCode::kDefaultMemoryLimit));
   }

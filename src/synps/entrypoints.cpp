@@ -19,10 +19,12 @@ void add(Entrypoints& entrypoints, const Target& target, Entrypoint entrypoint) 
 void add_methods(Entrypoints& entrypoints, const BuiltModule& module, bool is_entry) {
   const Target& target = *module.target;
   const std::string& package = target.package->manifest.name;
-  const auto& [object_name, methods] = module.exports;
+  const auto& [object_name, methods, primitives] = module.exports;
   if (is_entry && methods.empty()) {
     target.facet->place.fail(diagnostic(kNoForward, target.title()),
-                             "add `ENTRYPOINT(Type);` to one of its sources");
+                             primitives.empty()
+                                 ? "add `ENTRYPOINT(Type);` to one of its sources"
+                                 : "if it only serves graphs, label it: `[build.native.kernels]`");
   }
   const auto kind =
       target.facet->domain == Domain::Native ? Entrypoint::Kind::Native : Entrypoint::Kind::Wasm;

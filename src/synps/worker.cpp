@@ -78,7 +78,9 @@ void identify(const Json& request) {
 void list_exports(const Json& request) {
   Json result = Json::object();
   const auto record = [&](const std::string& name, const Mln::Exports& exports) {
-    result[name] = {{"object_name", exports.object_name}, {"methods", exports.methods}};
+    result[name] = {{"object_name", exports.object_name},
+                    {"methods", exports.methods},
+                    {"primitives", exports.primitives}};
   };
   std::vector<Mln::Package::Provider> providers;
   for (const Json& module : request.at("providers")) {

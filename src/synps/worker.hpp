@@ -8,7 +8,8 @@
 // "bundled": [path]} and a Wasm module {"name", "code", "precompiled"?}:
 //   "precompile": "wasm" is one module, whose file "precompiled" it writes.
 //   "exports":    "wasm" and "providers" are arrays, and "check_imports" a boolean. `result.json`
-//                 in the folder "output" maps each name to {"object_name", "methods"}.
+//                 in the folder "output" maps each name to {"object_name", "methods",
+//                 "primitives"}.
 
 #include <string_view>
 

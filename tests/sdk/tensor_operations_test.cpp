@@ -175,6 +175,20 @@ TEST_F(TensorOperations, Attention) {
   expect<Functional::Attention>("floats of one dtype", kv, kv, kv, 1.0, i32({7}));
 }
 
+TEST_F(TensorOperations, HostPrimitives) {
+  const std::vector x{f32({kAny, 2})};
+  const std::vector<Tensor> none;
+  expect<HostPrimitive>("[?, 2]", "a.b_2", none, x);
+  expect<HostPrimitive>("[3]", "a.b", x, std::vector{Tensor({3})});
+  expect<HostPrimitive>("as a value of the graph", "a.b", x, std::vector{Tensor({kAny})});
+  expect<HostPrimitive>("no result", "a.b", x, none);
+  expect<HostPrimitive>("4-bit", "a.b", x, std::vector{Tensor({2}, DType::Int4)});
+  expect<HostPrimitive>("is IREE's", "hal.b", x, x);
+  for (const char* name : {"", "a", "a.", ".b", "a.b.c", "a.1", "a.\"b"}) {
+    expect<HostPrimitive>("is not the `module.name`", name, x, x);
+  }
+}
+
 TEST_F(TensorOperations, Recurrences) {
   expect<CausalConv1D>("[25]", f32({2, 5}), f32({5, 4}), f32({3, 5}));
   expect<CausalConv1D>("the kernel must be [5, taps]", f32({2, 5}), f32({4, 5}), f32({3, 5}));

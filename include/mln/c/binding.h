@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <mln/sdk/native/abi.h>
+#include <mlrt/host_call.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,6 +32,10 @@ uint32_t mln_detail_bind(const mln_detail_function* function);
 void mln_detail_call(const mln_detail_function* function, uint32_t binding, void* const* values);
 void mln_detail_publish(const mln_detail_function* function, void (*body)(void* const* values));
 void mln_detail_provide(void* (*create)(void), void (*destroy)(void*));
+void mln_detail_primitive(const char* module, const char* name, size_t inputs, size_t outputs,
+                          void (*run)(const mlrt_host_call*));
+void mln_detail_async_primitive(const char* module, const char* name, size_t inputs, size_t outputs,
+                                void (*start)(const mlrt_host_call*, mlrt_completion));
 
 #ifdef __cplusplus
 }
@@ -88,6 +93,9 @@ void mln_detail_provide(void* (*create)(void), void (*destroy)(void*));
 
 #define MLN_DETAIL_PROVIDER(create, destroy) \
   MLN_DETAIL_AT_LOAD(provider, mln_detail_provide(create, destroy))
+
+#define MLN_DETAIL_PRIMITIVE(publish, module, name, inputs, outputs) \
+  MLN_DETAIL_AT_LOAD(primitive_##name, publish(#module, #name, inputs, outputs, name))
 
 #define MLN_DETAIL_IMPORT(module, name, Result, Parameters)                                     \
   MLN_DETAIL_FUNCTION(module, name, Result, Parameters);                                        \

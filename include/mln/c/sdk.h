@@ -153,6 +153,16 @@ __attribute__((format(printf, 2, 3))) void mln_warn(mln_error error, const char*
  * artifact, and `void destroy(void*)` at the end. Neither has a Session. */
 #define MLN_PROVIDER(create, destroy) MLN_DETAIL_PROVIDER(create, destroy)
 
+/* Publishes `void name(const mlrt_host_call*)` as the host primitive `module.name`, which a graph
+ * calls with that many inputs and outputs. It has no Session, and fails by `mln_raise`. */
+#define MLN_PRIMITIVE(module, name, inputs, outputs) \
+  MLN_DETAIL_PRIMITIVE(mln_detail_primitive, module, name, inputs, outputs)
+
+/* Likewise `void name(const mlrt_host_call*, mlrt_completion)`, which ends by its completion. It
+ * may raise instead, before it has used that or passed it on. `destroy` must join its threads. */
+#define MLN_ASYNC_PRIMITIVE(module, name, inputs, outputs) \
+  MLN_DETAIL_PRIMITIVE(mln_detail_async_primitive, module, name, inputs, outputs)
+
 /* What `create` returned. Any number of threads may be using it at once. */
 void* mln_instance(void);
 /* A packed file, uncopied and valid until `destroy` returns. It needs no Session. */

@@ -10,6 +10,7 @@
 #include <mln/sdk/functional/elementwise.hpp>
 #include <mln/sdk/functional/gated_delta_rule.hpp>
 #include <mln/sdk/functional/generators.hpp>
+#include <mln/sdk/functional/hostprimitive.hpp>
 #include <mln/sdk/functional/indexing.hpp>
 #include <mln/sdk/functional/layout.hpp>
 #include <mln/sdk/functional/linear_algebra.hpp>

@@ -4,6 +4,7 @@
 
 #include <mln/sdk/native/entrypoint.hpp>
 #include <mln/sdk/native/import.hpp>
+#include <mln/sdk/native/primitive.hpp>
 #include <mln/sdk/native/provider.hpp>
 #include <mln/sdk/native/serialization.hpp>
 

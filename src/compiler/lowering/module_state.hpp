@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/codecs.hpp"
+#include "compiler/lowering/host_primitive.hpp"
 #include "compiler/lowering/placement.hpp"
 #include "compiler/mlir/primitive_calls.hpp"
 #include "compiler/policies.hpp"
@@ -28,6 +29,7 @@ class ModuleState {
   [[nodiscard]] const Codecs& codecs() const { return *codecs_; }
   [[nodiscard]] const Placement& placement() const { return *placement_; }
   [[nodiscard]] Mlir::PrimitiveCalls& primitives() { return primitives_; }
+  [[nodiscard]] HostImports& host_imports() { return host_imports_; }
 
   /// Loads the parameter that holds `weight`: bytes if it is in panels, and otherwise its f32
   /// tensor.
@@ -45,7 +47,9 @@ class ModuleState {
 
   /// In the order of first use, which is the order in which a call streams through them.
   [[nodiscard]] const std::vector<StoredWeight>& weights() const { return weights_; }
-  [[nodiscard]] std::string declarations() const { return globals_ + primitives_.executables(); }
+  [[nodiscard]] std::string declarations() const {
+    return globals_ + primitives_.executables() + host_imports_.declarations();
+  }
 
  private:
   /// The index of `weight`, or of the earlier one that has its name.
@@ -59,6 +63,7 @@ class ModuleState {
   const Codecs* codecs_;
   const Placement* placement_;
   Mlir::PrimitiveCalls primitives_;
+  HostImports host_imports_;
   std::vector<StoredWeight> weights_;
   std::map<std::string, std::size_t> weight_numbers_;
   /// By the weight's index and the dtype.

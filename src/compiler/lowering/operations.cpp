@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/lowering/host_primitive.hpp"
 #include "compiler/lowering/imported.hpp"
 #include "compiler/lowering/structure.hpp"
 #include "compiler/lowering/transformer.hpp"
@@ -57,7 +58,7 @@ void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
                     Gather, Scatter, GetDimensionSize, SetDimensionSize, Cholesky, TriangularSolve,
                     Conv2D, MaxPool2D, AveragePool2D, Upsample, CausalConv1D, GatedDeltaRule>(
           state, operation) &&
-      !lower_as_any<ImportedCall, SharedExtent>(state, operation)) {
+      !lower_as_any<HostPrimitive, ImportedCall, SharedExtent>(state, operation)) {
     refuse(operation, "it is not one of the SDK's operations");
   }
   const DType precision = function.module().policies().dtype(operation.path());

@@ -8,6 +8,7 @@
 #include <mln/sdk/scope.hpp>
 
 #include "compiler/lowering/function_state.hpp"
+#include "compiler/lowering/host_primitive.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -132,7 +133,7 @@ Trace trace_graph(Sdk::Module& root, const std::vector<Tensor>& specialization) 
     require(result.def != nullptr, root.path(), "`graph` returned a tensor that nothing computes");
     result = root.apply(result, trace.inputs, trace.results.size() == 1 ? "" : std::to_string(i));
   }
-  trace.operations = in_dependency_order(trace.inputs, trace.results);
+  trace.operations = host_primitives_first(in_dependency_order(trace.inputs, trace.results));
   trace.aliases = checked_aliases(root, trace);
   check_caches(trace);
   return trace;

@@ -19,6 +19,7 @@ constexpr Error kNoProvider{3800, "the native library `{}` is not a provider"};
 constexpr Error kOtherAbi{3800, "provider `{}` has ABI version {}, and this Runtime has {}"};
 constexpr Error kUnpublished{3801, "orchestration imports `{}`, which no provider publishes"};
 constexpr Error kOtherSignature{3802, "`{}` is imported as `{}` but published as `{}`"};
+constexpr Error kImportedPrimitive{3802, "`{}` is imported, but published as a host primitive"};
 constexpr Error kPublishedTwice{3803, "`{}` is published twice, by `{}` and by `{}`"};
 constexpr Error kTwoModules{3805, "provider `{}` publishes in both `{}` and `{}`"};
 
@@ -113,6 +114,13 @@ std::uint64_t NativeProvider::call(const mln_native_function& function, Services
   return result;
 }
 
+void NativeProvider::call_primitive(const mln_native_function& function,
+                                    const mln_native_value* arguments) const {
+  std::uint64_t unused = 0;
+  call_native(table_->call, static_cast<std::size_t>(&function - table_->functions), Handle{0},
+              arguments, &unused);
+}
+
 Buffer NativeProvider::invoke(std::size_t method, Services& session, const Buffer& input) const {
   const ScopedSpan span(session, Profile::Kind::Provider, name_, table_->methods[method]);
   Handle result = 0;
@@ -154,6 +162,10 @@ ProviderSet::Binding ProviderSet::bind(std::string_view module, std::string_view
               .with_help("the published functions are: " + list_names(functions_, kName)));
   }
   Binding binding = found->second;
+  if (is_primitive(*binding.function)) {
+    raise(diagnostic(kImportedPrimitive, wanted)
+              .with_help("call it from a graph, with `Functional::HostPrimitive`"));
+  }
   const std::string_view published = binding.function->signature;
   binding.is_raw = published == MLN_NATIVE_RAW;
   if (!binding.is_raw && signature != published) {

@@ -16,6 +16,10 @@
 
 namespace Mln {
 
+[[nodiscard]] inline bool is_primitive(const mln_native_function& function) {
+  return std::string_view(function.signature) == MLN_NATIVE_PRIMITIVE;
+}
+
 /// One loaded native provider. Any number of threads may call it at once. Whatever fails in it is
 /// thrown as a Diagnostic.
 class NativeProvider {
@@ -42,6 +46,7 @@ class NativeProvider {
   /// `function` is one of `functions()`, and `arguments` are of its kinds.
   [[nodiscard]] std::uint64_t call(const mln_native_function& function, Services& session,
                                    const mln_native_value* arguments) const;
+  void call_primitive(const mln_native_function& function, const mln_native_value* arguments) const;
   [[nodiscard]] Buffer invoke(std::size_t method, Services& session, const Buffer& input) const;
 
  private:
@@ -67,6 +72,11 @@ class ProviderSet {
 
   void start();
 
+  /// By `module.name`.
+  [[nodiscard]] const std::vector<std::pair<std::string, Binding>>& functions() const {
+    return functions_;
+  }
+
   /// The provider must exist.
   [[nodiscard]] const NativeProvider& named(std::string_view name) const;
 
@@ -76,7 +86,7 @@ class ProviderSet {
 
  private:
   std::deque<NativeProvider> providers_;
-  std::vector<std::pair<std::string, Binding>> functions_;  // by `module.name`
+  std::vector<std::pair<std::string, Binding>> functions_;
 };
 
 }  // namespace Mln

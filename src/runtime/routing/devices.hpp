@@ -21,6 +21,7 @@ class Devices {
   /// `threads` is for `local-task`, as in `M::DeviceOptions`.
   explicit Devices(std::size_t threads) : threads_(threads) {}
 
+  [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] const M::DriverRegistry& drivers() const { return drivers_; }
 
   /// Opens the device the first time, so that an application without graphs starts no thread;

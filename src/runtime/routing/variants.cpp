@@ -125,7 +125,7 @@ std::vector<LoadedModule> Variants::load(Variant& variant, std::size_t index) {
   };
   std::vector<LoadedModule> loaded;
   for (const auto& [module, backend] : assignment.parts) {
-    M::ProgramOptions options{.kernels = backend->kernels()};
+    M::ProgramOptions options{.kernels = backend->kernels(), .primitives = primitives_};
     options.uses_cufile = configuration_.uses_cufile;
     if (const Backend* gpu = sharing_gpu(graph, assignment, loaded.size())) {
       options.activations_on = device_of(*gpu);

@@ -58,9 +58,13 @@ struct Variant {
 /// other combinations are never made.
 class Variants {
  public:
-  /// The arguments must outlive this object.
-  Variants(const Package::Contents& contents, const Configuration& configuration, Devices& devices)
-      : contents_(contents), configuration_(configuration), devices_(devices) {}
+  /// The references must outlive this object.
+  Variants(const Package::Contents& contents, const Configuration& configuration, Devices& devices,
+           std::vector<M::HostPrimitive> primitives)
+      : contents_(contents),
+        configuration_(configuration),
+        devices_(devices),
+        primitives_(std::move(primitives)) {}
 
   [[nodiscard]] const Configuration& configuration() const { return configuration_; }
 
@@ -103,6 +107,7 @@ class Variants {
   const Package::Contents& contents_;
   const Configuration& configuration_;
   Devices& devices_;
+  std::vector<M::HostPrimitive> primitives_;
   /// For what is slow, so that other Sessions' calls are admitted meanwhile. It guards `backends_`
   /// and what is loaded.
   std::mutex loading_mutex_;

@@ -4,7 +4,9 @@
 #include <optional>
 
 #include <mln/error.hpp>
+#include <mlrt/graphrt.hpp>
 
+#include "runtime/native/primitives.hpp"
 #include "runtime/native/provider.hpp"
 #include "runtime/wasm/instance.hpp"
 
@@ -57,7 +59,28 @@ Exports wasm_exports(const Package::Wasm& wasm, const std::vector<Package::Provi
 Exports provider_exports(const Package::Provider& provider) {
   const std::vector<Package::NamedFile> no_assets;
   const NativeProvider loaded(provider, no_assets);
-  return exports_of(loaded, provider.name);
+  Exports exports = exports_of(loaded, provider.name);
+  for (const mln_native_function& function : loaded.functions()) {
+    if (!is_primitive(function)) continue;
+    exports.primitives[message("{}.{}", function.module, function.name)] = function.kinds;
+  }
+  return exports;
+}
+
+void check_host_primitives(const Package::Graph& graph,
+                           const std::map<std::string, std::string>& primitives) {
+  std::vector<M::HostPrimitive> declared;
+  declared.reserve(primitives.size());
+  for (const auto& [name, kinds] : primitives) declared.push_back(declared_primitive(name, kinds));
+  try {
+    for (const Package::GraphModule& module : graph.modules) {
+      M::verify_bytecode(module.bytecode.bytes(), declared);
+    }
+  } catch (const Diagnostic& failure) {
+    const std::string fix = "a native facet supplies it with PUBLISH_PRIMITIVE";
+    raise(failure.with_location(message("graph `{}`", graph.name))
+              .with_help(failure.help().empty() ? fix : fix + "; " + failure.help()));
+  }
 }
 
 }  // namespace Mln

@@ -2,6 +2,7 @@
 
 // What a build asks of the Runtime about the code that it packs. Link mln_runtime.
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Exports {
   std::string object_name;
   /// Values for `Package::Entrypoint::symbol`, `forward` among them. Empty without either macro.
   std::vector<std::string> methods;
+  /// Of a provider: the `kinds` of each host primitive, by its `module.name`.
+  std::map<std::string, std::string> primitives;
 };
 
 /// Runs the module's static constructors in the sandbox, and asks it. Set `precompiled` first, or
@@ -38,5 +41,10 @@ struct Exports {
 ///
 /// Throws Diagnostic E3800 if it does not load or is no provider.
 [[nodiscard]] Exports provider_exports(const Package::Provider& provider);
+
+/// Checks the host primitives that `graph` calls against `primitives`, as in `Exports`, the way
+/// `Session::load` will: E3302 if one is missing, E3332 if it has another number of operands.
+void check_host_primitives(const Package::Graph& graph,
+                           const std::map<std::string, std::string>& primitives);
 
 }  // namespace Mln

@@ -64,7 +64,7 @@ void learn_exports(Context& context, std::vector<BuiltModule>& modules) {
   for (BuiltModule& module : modules) {
     if (is_loadable(context, module)) {
       const Json& exports = result.at(module.target->id());
-      module.exports = {exports.at("object_name"), exports.at("methods")};
+      module.exports = {exports.at("object_name"), exports.at("methods"), exports.at("primitives")};
     } else if (is_public(*module.target, context.project)) {
       module.exports = foreign_exports(context, module);
     }

@@ -27,6 +27,7 @@ class Packer {
     for (const auto& [source, target] : graph.links) note({source, target});
     graph.weights = payload(built.weights);
     step_.inputs.insert(step_.inputs.end(), built.descriptions.begin(), built.descriptions.end());
+    graphs_.push_back(graph);
     builder_.add_graph(std::move(graph));
   }
 
@@ -37,6 +38,7 @@ class Packer {
       builder_.add_wasm(std::move(wasm));
       return;
     }
+    primitives_.insert(module.exports.primitives.begin(), module.exports.primitives.end());
     builder_.add_provider(library(*module.target, module.code, module.bundled));
   }
 
@@ -68,6 +70,10 @@ class Packer {
     builder_.set_requirements({.platform = platform});
   }
 
+  void check_host_primitives() const {
+    for (const auto& graph : graphs_) Mln::check_host_primitives(graph, primitives_);
+  }
+
   void write(const fs::path& artifact) const { builder_.write(artifact); }
 
  private:
@@ -83,6 +89,8 @@ class Packer {
 
   Mln::Package::Builder builder_;
   Step& step_;
+  std::vector<Mln::Package::Graph> graphs_;
+  std::map<std::string, std::string> primitives_;
 };
 
 /// A killed build leaves one behind, which can be as large as the model.
@@ -114,6 +122,7 @@ fs::path pack(Context& context, const Products& products, const Entrypoints& ent
   step.action = [&] {
     const Console::Activity activity(context.console, artifact.filename());
     remove_partial_artifacts(context.build_folder());
+    if (!context.plan.is_cross_build()) packer.check_host_primitives();
     packer.write(artifact);
     return Paths{};
   };

@@ -26,6 +26,18 @@ extern "C" {
  * kinds as MLN_NATIVE_BYTES, in an extra argument before the others. */
 #define MLN_NATIVE_RAW "*"
 
+/* The signature of a host primitive, which suits no import. Its `kinds` are its form, then a letter
+ * for each operand. It is called with no session, and the address of an `mlrt_host_call`.
+ *
+ * An asynchronous one also gets the address of a sink. Unless the call itself fails, it ends by
+ * reporting to a copy of that once, on any thread: a failure, or null. */
+#define MLN_NATIVE_PRIMITIVE "primitive"
+#define MLN_NATIVE_SYNC 'p'
+#define MLN_NATIVE_ASYNC 'a'
+#define MLN_NATIVE_INPUT 'i'
+#define MLN_NATIVE_OUTPUT 'o'
+#define MLN_NATIVE_ANY_OPERANDS '*'
+
 typedef struct mln_native_value {
   uint64_t bits;
   uint64_t size;
