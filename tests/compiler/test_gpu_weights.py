@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from safetensors.numpy import save
-from support.project import BUILD, ROOT, output_of, run
+from support.project import BUILD, ROOT, mln, output_of, run
 
 KEYS = [f"net.{block}.{name}.weight" for block in "ab" for name in ("up", "down")]
 MATRICES = np.random.default_rng(0).integers(-3, 4, (4, 4, 4)).astype(np.float32)
@@ -48,3 +48,23 @@ def test_a_gpu_that_is_first_used_later_reads_the_file_that_was_loaded(build, tm
     *answers, devices = printed.decode().splitlines()
     assert answers == [str(EXPECTED.tolist())] * 6
     assert "vulkan" in devices
+
+
+def test_cufile_is_used_only_when_configured_and_warns_once_if_it_fails(build, tmp_path):
+    """On the fakes of both libraries, which copy memory and run no kernel."""
+    artifact = build("backend.device = 'cuda'")
+    (tmp_path / "libcufile.so.0").write_text("not a library")
+
+    def warnings(configuration, cufile_folder):
+        (tmp_path / "myelin.toml").write_text(configuration)
+        env = {"LD_LIBRARY_PATH": f"{BUILD / 'tests/fake_cuda'}:{cufile_folder}"}
+        (tmp_path / "x").write_bytes(X.tobytes())
+        result = mln("run", artifact, "--file", "x", cwd=tmp_path, env=env)
+        output_of(result)
+        return result.stderr
+
+    assert warnings("", tmp_path) == ""
+    assert warnings("runtime.cufile = true", BUILD / "tests/fake_cufile") == ""
+    refusal = warnings("runtime.cufile = true", tmp_path)
+    assert refusal.count("warning[E3522]") == 1
+    assert "libcufile.so.0" in refusal

@@ -5,6 +5,7 @@
 #include <mlrt/driver.hpp>
 
 #include "io/fixture.hpp"
+#include "support/validation_log.hpp"
 
 namespace {
 
@@ -18,13 +19,14 @@ class Io : public Testing::IoTest, public testing::WithParamInterface<std::strin
   Io() : IoTest(2 * kPiece + 65'536) {}
 
   void SetUp() override {
-    if (GetParam().empty()) return;
+    if (GetParam() == "plain") return;
+    const std::string name = GetParam() == "local" ? "local-sync" : GetParam();
     const M::DriverRegistry drivers;
     const auto devices = drivers.devices();
-    if (std::ranges::count(devices, GetParam(), &M::DeviceInfo::driver) == 0) {
-      GTEST_SKIP() << "needs a device for " << GetParam();
+    if (std::ranges::count(devices, name, &M::DeviceInfo::driver) == 0) {
+      GTEST_SKIP() << "needs a device for " << name;
     }
-    device = drivers.open(GetParam() + "://");
+    device = drivers.open(name + "://");
   }
 
   [[nodiscard]] M::Buffer zeros(std::size_t size) const {
@@ -36,11 +38,12 @@ class Io : public Testing::IoTest, public testing::WithParamInterface<std::strin
   const M::Io io{/*cufile_library=*/""};
 };
 
-// With no name, it is memory whose driver leaves the pieces to Core.
-INSTANTIATE_TEST_SUITE_P(Memory, Io, testing::Values("local-sync", "vulkan", "cuda", ""));
+// `plain` is memory whose driver leaves the pieces to Core.
+INSTANTIATE_TEST_SUITE_P(Memory, Io, testing::Values("local", "vulkan", "cuda", "plain"),
+                         [](const auto& each) { return each.param; });
 
 TEST_P(Io, RoundTripsAtOddOffsetsAndLengths) {
-  const auto path = GetParam() == "local-sync" ? M::IoPath::Direct : M::IoPath::Staged;
+  const auto path = GetParam() == "local" ? M::IoPath::Direct : M::IoPath::Staged;
   std::vector<std::size_t> sizes{0, 1, 3, 4095, 4097, kPiece, kPiece + 1, 2 * kPiece + 7};
   std::mt19937 random(2);
   while (sizes.size() < 24) sizes.push_back(random() % 20'000);
@@ -54,6 +57,14 @@ TEST_P(Io, RoundTripsAtOddOffsetsAndLengths) {
   const M::Buffer shared = device->allocate(999, M::MemoryKind::HostVisible);
   std::ranges::fill(shared.mutable_bytes(), 0);
   EXPECT_EQ(round_trip(io, shared, 5, 7, 901).path, M::IoPath::Direct);
+}
+
+TEST_P(Io, TriesCuFileOnCudaMemoryAlone) {
+  const M::Buffer neighbour = zeros(300);  // So that the next does not start a block of the pool.
+  const M::IoResult result = round_trip(M::Io(), zeros(9000), 4099, 77, 8191);
+  EXPECT_EQ(result.path == M::IoPath::CuFile || !result.cufile_failure.empty(),
+            GetParam() == "cuda");
+  EXPECT_EQ(Testing::contents_of(neighbour), std::string(300, '\0'));
 }
 
 TEST_P(Io, RefusesWhatTheFileCannotDoAndStaysUsable) {
@@ -80,6 +91,24 @@ TEST_P(Io, RefusesWhatTheFileCannotDoAndStaysUsable) {
 
   std::filesystem::remove(folder / "noise");
   round_trip(io, memory, noise.size() - 9, 0, 9);
+}
+
+M::IoPath documented_example(int source, int target) {
+  const auto device = M::DriverRegistry().open("vulkan://");
+  const M::Buffer memory = device->allocate(1001, M::MemoryKind::Device);
+  const M::Io io;
+  const M::IoResult result = io.read(source, 7, memory);  // result.path is M::IoPath::Staged
+  io.write(target, 0, memory.slice(1, 999));
+  return result.path;
+}
+
+class IoOnVulkan : public Io {};
+INSTANTIATE_TEST_SUITE_P(Memory, IoOnVulkan, testing::Values("vulkan"));
+
+TEST_P(IoOnVulkan, TheDocumentedExampleCopiesAPart) {
+  EXPECT_EQ(documented_example(file.get(), open("part", O_WRONLY | O_CREAT).get()),
+            M::IoPath::Staged);
+  EXPECT_EQ(Mln::MappedFile(folder / "part").text(), noise.substr(8, 999));
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ class _Column:
         return answers
 
     def _column(self, answers: list[bytes | None]) -> pa.Array:
-        if self.dtype is None:
+        if self.dtype is None or self.dtype.kind == "S":
             return pa.array(answers, pa.large_binary())
         if self.dtype.kind == "U":
             return pa.array(answers, pa.large_string())
