@@ -31,7 +31,8 @@ class Peer {
   std::shared_ptr<const std::string> name_;
 };
 
-/// One end of transfers. It listens for as long as it lives. Any number of threads may use it.
+/// One end of transfers. For as long as it lives it listens, and its thread polls the network every
+/// millisecond. Any number of threads may use it.
 ///
 /// Failures are Diagnostics: E3480 NIXL cannot be loaded, E3481 it cannot use the interface, E3482
 /// it refused a request, E3483 the peer is gone, E3484 a transfer's time ran out.
@@ -68,6 +69,7 @@ class Agent {
 
   /// Sends a short message, without waiting for it to arrive. Throws if the peer is known to be
   /// gone.
+  /// An empty message only tests for that, and is not delivered.
   void notify(const Peer& peer, std::string_view message);
   /// The messages that have arrived since the last call.
   [[nodiscard]] std::vector<std::string> take_notifications();

@@ -134,6 +134,7 @@ TEST_F(TwoAgents, ConnectingAgainLearnsOfNewMemory) {
 
 TEST_F(TwoAgents, NotificationsArriveInOrder) {
   const std::vector<std::string> sent{"one", std::string("t\0o", 3)};
+  near_.notify(peer_, "");
   for (const std::string& message : sent) near_.notify(peer_, message);
   std::vector<std::string> arrived;
   while (arrived.size() < sent.size()) {
@@ -148,6 +149,22 @@ TEST_F(TwoAgents, APeerThatHasGoneIsAnError) {
   far_.reset();
   EXPECT_THAT([&] { return near_.read(peer_, address_of(there_), here_, kPatience).get(); },
               Raises("E3483"));
+}
+
+TEST_F(TwoAgents, NewMemoryOfAPeerThatHasGoneIsAnError) {
+  EXPECT_NO_THROW(static_cast<void>(near_.read(peer_, address_of(there_), here_, kPatience).get()));
+  const M::Buffer later = far_->register_memory(M::Buffer::zeroed(kSize));
+  const std::string metadata = far_->metadata();
+  far_.reset();
+  const auto probe_until_lost = [&] {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) near_.notify(peer_, "");
+  };
+  EXPECT_THAT(probe_until_lost, Raises("E3483"));
+  EXPECT_THAT(
+      [&] {
+        return near_.read(near_.connect(metadata), address_of(later), here_, kPatience).get();
+      },
+      testing::AnyOf(Raises("E3482"), Raises("E3483")));
 }
 
 TEST_F(TwoAgents, AnAgentMayEndBeforeItsTransfersBuffersAndPeers) {

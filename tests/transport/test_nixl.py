@@ -179,7 +179,9 @@ def test_a_sender_that_cannot_be_reached_is_an_error(hosts, pair):
     sender, receiver = pair
     before, ticket = receiver.saved(), sender.do("offer", "wire")
     sender.do("withdraw")
-    assert receiver.ask("receive", ticket, PATIENCE, "wire") in {"E3482", "E3483"}
+    # Often, since the refusal can come at any point of making the connection.
+    replies = {receiver.ask("receive", ticket, PATIENCE, "wire") for _ in range(20)}
+    assert replies <= {"E3482", "E3483"}
 
     ticket = sender.do("offer", "wire")
     hosts[0].run("tc", "qdisc", "add", "dev", "wire", "root", "pfifo", "limit", "0")

@@ -129,8 +129,10 @@ class StateOffer::Sender {
   }
 
   void answer(const std::string& message) {
-    if (message == hash_) is_received_ = true;
-    if (message == hash_ || message.empty()) return;
+    if (message == hash_) {
+      is_received_ = true;
+      return;
+    }
     const Ticket wanted = Ticket::parse(message);
     // Otherwise it is meant for an earlier offer that had this port.
     if (wanted.state_hash != hash_ || wanted.size != saved_.size()) return;

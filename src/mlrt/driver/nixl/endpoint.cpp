@@ -14,9 +14,6 @@ constexpr Mln::Error kInterfaceOverridden{
 constexpr Mln::Error kRefused{3482, "NIXL cannot {}"};
 constexpr Mln::Error kPeerLost{3483, "the connection to the peer is lost"};
 
-/// NIXL's thread wakes for traffic at once, and this often without any.
-constexpr std::uint64_t kIdleWakeMicroseconds = 50'000;
-
 /// The C interface gives one status for every cause. NIXL logs the cause itself.
 void check(Status status, std::string_view attempt,
            const char* help = "see NIXL's own message on standard error") {
@@ -67,12 +64,13 @@ Endpoint::Endpoint(const Options& options) : api_(options.library) {
   const auto params = make(api_.destroy_params, api_.create_params);
   check(api_.add_param(params.get(), "engine_config", ucx_settings(interface).c_str()),
         "take its settings");
-  // NIXL's own listener, for metadata, would be on every interface.
-  const AgentConfig config{.enable_progress_thread = true,
+  // NIXL's listener, for metadata, would be on every interface. Its progress thread frees a dead
+  // peer's connection while other threads use it, so `progress` does that work under our lock.
+  const AgentConfig config{.enable_progress_thread = false,
                            .enable_listen_thread = false,
                            .thread_sync = ThreadSync::None,
-                           .workers = 1,
-                           .progress_delay_us = kIdleWakeMicroseconds};
+                           .workers = 1};
+  notifications_ = make(api_.destroy_notifications, api_.create_notifications);
   agent_ = make(api_.destroy_agent, api_.create_agent, unique_name().c_str(), &config);
   Backend* backend = nullptr;
   if (api_.create_backend(agent_.get(), "UCX", params.get(), &backend) != Status::Success) {
@@ -85,6 +83,11 @@ Endpoint::Endpoint(const Options& options) : api_(options.library) {
 void Endpoint::close() {
   const std::scoped_lock lock(mutex_);
   agent_.reset();
+}
+
+void Endpoint::progress() noexcept {
+  const std::scoped_lock lock(mutex_);
+  api_.get_notifications(agent_.get(), notifications_.get(), nullptr);
 }
 
 void Endpoint::register_memory(Bytes bytes) {
@@ -120,6 +123,12 @@ std::string Endpoint::metadata() {
 
 std::string Endpoint::connect(std::string_view metadata) {
   const std::scoped_lock lock(mutex_);
+  // NIXL would add the peer's new memory to a connection that has failed, and that it has freed.
+  for (const auto& [peer, count] : connections_) {
+    if (metadata.find(peer) == std::string_view::npos) continue;
+    if (api_.notify(agent_.get(), peer.c_str(), "", 0, nullptr) == Status::Success) continue;
+    api_.invalidate_metadata(agent_.get(), peer.c_str());
+  }
   char* name = nullptr;
   check(api_.load_metadata(agent_.get(), metadata.data(), metadata.size(), &name),
         "connect to the peer",
@@ -179,10 +188,10 @@ void Endpoint::notify(const std::string& peer, std::string_view message) {
 }
 
 std::vector<std::string> Endpoint::take_notifications() {
-  const auto map = make(api_.destroy_notifications, api_.create_notifications);
+  auto map = make(api_.destroy_notifications, api_.create_notifications);
   const auto read = [](Status status) { check(status, "read its notifications"); };
   const std::scoped_lock lock(mutex_);
-  read(api_.get_notifications(agent_.get(), map.get(), nullptr));
+  map.swap(notifications_);
   std::vector<std::string> messages;
   std::size_t senders = 0;
   read(api_.count_senders(map.get(), &senders));
@@ -195,7 +204,7 @@ std::vector<std::string> Endpoint::take_notifications() {
       const void* data = nullptr;
       std::size_t size = 0;
       read(api_.message_at(map.get(), name, index, &data, &size));
-      messages.emplace_back(static_cast<const char*>(data), size);
+      if (size > 0) messages.emplace_back(static_cast<const char*>(data), size);
     }
   }
   return messages;

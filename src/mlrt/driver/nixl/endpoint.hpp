@@ -30,6 +30,9 @@ class Endpoint {
   explicit Endpoint(const Options& options);
   void close();
 
+  /// Does the network's work. Without it nothing arrives, not even a peer's read or write.
+  void progress() noexcept;
+
   void register_memory(Bytes bytes);
   void deregister(Bytes bytes) noexcept;
 
@@ -58,6 +61,7 @@ class Endpoint {
   const Api api_;
   std::mutex mutex_;
   Owned<RawAgent> agent_{nullptr, api_.destroy_agent};
+  Owned<NotificationMap> notifications_{nullptr, api_.destroy_notifications};  // not yet taken
   std::map<std::pair<const std::uint8_t*, std::size_t>, Registration> registrations_;
   std::map<std::string, std::size_t> connections_;  // how many Peers have each name
 };

@@ -11,8 +11,8 @@ namespace {
 constexpr Mln::Error kTimedOut{3484, "a transfer of {} bytes did not end within {} seconds"};
 
 constexpr std::chrono::microseconds kPollInterval{200};
-/// When all have timed out, polling only frees their memory.
-constexpr std::chrono::microseconds kLatePollInterval{100'000};
+/// With no transfer of our own to wait for, though a peer may have one.
+constexpr std::chrono::microseconds kIdlePollInterval{1000};
 
 }  // namespace
 
@@ -50,13 +50,13 @@ void Transfers::watch() {
   for (bool stop = false; !stop;) {
     {
       std::unique_lock lock(mutex_);
-      if (watched.empty()) changed_.wait(lock, has_news);
       changed_.wait_for(lock,
-                        std::ranges::all_of(watched, is_late) ? kLatePollInterval : kPollInterval,
+                        std::ranges::all_of(watched, is_late) ? kIdlePollInterval : kPollInterval,
                         has_news);
       watched.splice(watched.end(), started_);
       stop = stopping_;
     }
+    endpoint_.progress();
     watched.remove_if([this](Transfer& transfer) { return poll(transfer); });
   }
   for (const Transfer& transfer : watched) endpoint_.release(transfer.request);

@@ -16,8 +16,7 @@
 
 namespace M::Nixl {
 
-/// An Agent's transfers in flight. NIXL has no callbacks, so a thread polls them, and sleeps while
-/// there are none.
+/// An Agent's transfers in flight. NIXL has no callbacks, so a thread polls them and the endpoint.
 class Transfers {
  public:
   explicit Transfers(Endpoint& endpoint);
