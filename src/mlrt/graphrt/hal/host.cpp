@@ -10,11 +10,12 @@ namespace M::GraphRT {
 class Host::WaitingSubmission final : public Step {
  public:
   WaitingSubmission(Host& host, Hal::Commands& commands, std::span<const BufferRange> table,
-                    std::span<const Ref<Hal::DeviceBuffer>> held)
+                    std::span<Hal::DeviceBuffer* const> held)
       : host_(host),
         commands_(&commands),
         table_(table.begin(), table.end()),
-        held_(held.begin(), held.end()) {}
+        held_(held.begin(), held.end()),
+        owners_(held.begin(), held.end()) {}
 
   std::optional<std::uint64_t> advance() override {
     return host_.enqueue(*commands_, table_, held_);
@@ -24,8 +25,13 @@ class Host::WaitingSubmission final : public Step {
   Host& host_;
   Ref<Hal::Commands> commands_;
   std::vector<BufferRange> table_;
-  std::vector<Ref<Hal::DeviceBuffer>> held_;
+  std::vector<Hal::DeviceBuffer*> held_;
+  std::vector<Ref<Hal::DeviceBuffer>> owners_;
 };
+
+void Host::raise_not_signalled() {
+  raise_failed("it waits for work that it has not started");
+}
 
 Host::Host(SharedResources& shared)
     : shared_(shared),
@@ -87,33 +93,34 @@ Ref<Hal::Commands> Host::begin_recording() {
 }
 
 void Host::submit(const Hal::Fence* wait, Hal::Fence* signal, Hal::Commands& commands,
-                  std::span<const BufferRange> table,
-                  std::span<const Ref<Hal::DeviceBuffer>> held) {
+                  std::span<const BufferRange> table, std::span<Hal::DeviceBuffer* const> held) {
   if (!schedule_.is_empty()) [[unlikely]] {
     return schedule(std::make_unique<WaitingSubmission>(*this, commands, table, held), wait,
                     signal);
   }
-  order(wait, nullptr);
+  static_cast<void>(milestone_of(wait));
   enqueue(commands, table, held);
   order(nullptr, signal);
 }
 
 void Host::schedule(std::unique_ptr<Step> step, const Hal::Fence* wait, Hal::Fence* signal) {
-  Milestone end = schedule_.add(std::move(step), milestone_of(wait));
+  Milestone after;
+  after.join(milestone_of(wait));
+  Milestone end = schedule_.add(std::move(step), std::move(after));
   if (signal != nullptr) signal->milestone = std::move(end);
   schedule_.advance(*timeline_);
   while (schedule_.is_full()) schedule_.wait(*timeline_, cancellation_);
 }
 
 std::uint64_t Host::enqueue(Hal::Commands& commands, std::span<const BufferRange> table,
-                            std::span<const Ref<Hal::DeviceBuffer>> held) {
+                            std::span<Hal::DeviceBuffer* const> held) {
   // Waiting for the submission before adds no delay, but skips this one if that one fails.
   const TimePoint previous{timeline_.get(), submitted_};
   const TimePoint done{timeline_.get(), submitted_ + 1};
   auto* times =
       log_ != nullptr ? add_to_log(CallLog::Operation::Kind::Execute, nullptr, 0) : nullptr;
   in_flight_.emplace_back(done.value, &commands);
-  for (const auto& buffer : held) in_flight_.emplace_back(done.value, buffer.get());
+  for (Hal::DeviceBuffer* buffer : held) in_flight_.emplace_back(done.value, buffer);
   queue_->submit({{&previous, 1}, &commands.recorder(), table, {&done, 1}, cancellation_, times});
   submitted_ = done.value;
   retire();
@@ -121,16 +128,12 @@ std::uint64_t Host::enqueue(Hal::Commands& commands, std::span<const BufferRange
 }
 
 void Host::order(const Hal::Fence* wait, Hal::Fence* signal) const {
-  Milestone reached{submitted_};
-  reached.join(milestone_of(wait));
-  if (signal != nullptr) signal->milestone = std::move(reached);
-}
-
-const Milestone& Host::milestone_of(const Hal::Fence* fence) {
-  static const Milestone kStart;
-  if (fence == nullptr) return kStart;
-  if (!fence->milestone) raise_failed("it waits for work that it has not started");
-  return *fence->milestone;
+  // In place, since every call of a graph passes here several times.
+  const Milestone* earlier = milestone_of(wait);
+  if (signal == nullptr) return;
+  if (!signal->milestone) signal->milestone.emplace();
+  signal->milestone->point = std::max(signal->milestone->point, submitted_);
+  signal->milestone->join(earlier);
 }
 
 bool Host::has_reached(Milestone& milestone) {
@@ -138,7 +141,7 @@ bool Host::has_reached(Milestone& milestone) {
   return milestone.settle() && timeline_->value() >= milestone.point;
 }
 
-void Host::wait_for(Milestone milestone) {
+void Host::wait_for(Milestone& milestone) {
   while (!milestone.settle()) schedule_.wait(*timeline_, cancellation_);
   timeline_->wait(milestone.point);
   retire();
@@ -146,7 +149,8 @@ void Host::wait_for(Milestone milestone) {
 
 void Host::wait_for_all() {
   while (!schedule_.is_empty()) schedule_.wait(*timeline_, cancellation_);
-  wait_for({submitted_});
+  timeline_->wait(submitted_);
+  retire();
 }
 
 void Host::retire() {

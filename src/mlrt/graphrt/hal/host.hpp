@@ -43,17 +43,21 @@ class Host {
   /// `held` are the buffers of the binding `table`. Either fence may be null.
   void submit(const Hal::Fence* wait, Hal::Fence* signal, Hal::Commands& commands,
               std::span<const BufferRange> table = {},
-              std::span<const Ref<Hal::DeviceBuffer>> held = {});
+              std::span<Hal::DeviceBuffer* const> held = {});
   /// Like `submit`, with no work.
   void order(const Hal::Fence* wait, Hal::Fence* signal) const;
   /// Like `submit`, for any step. May wait for earlier ones.
   void schedule(std::unique_ptr<Step> step, const Hal::Fence* wait, Hal::Fence* signal);
   [[nodiscard]] const std::shared_ptr<Mailbox>& mailbox() const { return schedule_.mailbox(); }
 
-  /// Throws for a fence that no submission signals. A null fence is always reached.
-  [[nodiscard]] static const Milestone& milestone_of(const Hal::Fence* fence);
+  /// Throws for a fence that no submission signals. A null fence is always reached, and has none.
+  [[nodiscard]] static const Milestone* milestone_of(const Hal::Fence* fence) {
+    if (fence == nullptr) return nullptr;
+    if (!fence->milestone) raise_not_signalled();
+    return &*fence->milestone;
+  }
   [[nodiscard]] bool has_reached(Milestone& milestone);
-  void wait_for(Milestone milestone);
+  void wait_for(Milestone& milestone);
   void wait_for_all();
 
   void set_log(CallLog* log) { log_ = log; }
@@ -65,16 +69,19 @@ class Host {
     }
   }
 
-  /// Room for the operands of the command that is being recorded.
+  /// Room for the operands of the command that is being recorded or submitted.
   std::vector<std::uint32_t> constants;
   std::vector<BufferRange> bindings;
+  std::vector<Hal::DeviceBuffer*> bound_buffers;
 
  private:
   class WaitingSubmission;
 
+  [[noreturn]] static void raise_not_signalled();
+
   /// Returns the point at which the commands end.
   std::uint64_t enqueue(Hal::Commands& commands, std::span<const BufferRange> table,
-                        std::span<const Ref<Hal::DeviceBuffer>> held);
+                        std::span<Hal::DeviceBuffer* const> held);
   /// Lets go of what finished work used, and throws the failure of any work.
   void retire();
   /// Returns where the device is to put the times of its dispatches, if they are wanted.

@@ -24,16 +24,15 @@ struct Milestone {
   std::uint64_t point = 0;
   std::vector<Ref<Ticket>> steps;
 
-  void join(const Milestone& other) {
-    point = std::max(point, other.point);
-    for (const Ref<Ticket>& step : other.steps) {
-      if (step->is_done) {
-        point = std::max(point, step->point);
-      } else if (std::ranges::count(steps, step.get(), &Ref<Ticket>::get) == 0) {
-        steps.push_back(step);
-      }
+  /// `other` may be null.
+  void join(const Milestone* other) {
+    if (other == nullptr) return;
+    point = std::max(point, other->point);
+    if (!other->steps.empty()) [[unlikely]] {
+      add_steps(other->steps);
     }
   }
+  void add_steps(const std::vector<Ref<Ticket>>& others);
 
   /// Whether `point` is all that is left.
   [[nodiscard]] bool settle() {

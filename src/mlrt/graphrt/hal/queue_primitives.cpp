@@ -34,11 +34,13 @@ void execute(Host& host, DeviceHandle&, Affinity, Fence* wait, Fence* signal, Co
 void execute_indirect(Host& host, DeviceHandle&, Affinity, Fence* wait, Fence* signal,
                       Commands& commands, Flags,
                       Repeated<std::tuple<DeviceBuffer*, U64, U64>> slots) {
-  std::vector<BufferRange> table(slots.size());
-  std::vector<Ref<DeviceBuffer>> held(slots.size());
+  if (host.bindings.size() < slots.size()) host.bindings.resize(slots.size());
+  if (host.bound_buffers.size() < slots.size()) host.bound_buffers.resize(slots.size());
+  const std::span table(host.bindings.data(), slots.size());
+  const std::span held(host.bound_buffers.data(), slots.size());
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     const auto [buffer, offset, length] = slots[slot];
-    if (buffer != nullptr) table[slot] = {&buffer->buffer, offset, length};
+    table[slot] = buffer != nullptr ? BufferRange{&buffer->buffer, offset, length} : BufferRange{};
     held[slot] = buffer;
   }
   host.submit(wait, signal, commands, table, held);
@@ -110,7 +112,8 @@ U32 query(Host& host, Fence& fence) {
 /// Returns IREE's status. A failure is thrown, so that its diagnostic is not reduced to a number.
 U32 await(Host& host, std::int32_t timeout_ms, Flags, Repeated<Fence*> fences) {
   if (timeout_ms != -1) raise_unsupported("a wait with a time limit");
-  host.wait_for(all_of(fences));
+  Milestone all = all_of(fences);
+  host.wait_for(all);
   return 0;
 }
 

@@ -120,7 +120,7 @@ const Instruction* call_user_import(Frame& frame, const Instruction* instruction
   for (std::size_t i = 0; i < arity.outputs; ++i) frame.refs[results[i]] = outputs[i].get();
 
   host.schedule(std::move(step), wait.get(), signal.get());
-  if (!has_fences) host.wait_for(Host::milestone_of(signal.get()));
+  if (!has_fences) host.wait_for(*signal->milestone);
   return instruction + 1;
 }
 
