@@ -33,7 +33,8 @@ M::HostPrimitive::Start asynchronous(const ProviderSet::Binding& binding) {
     const mln_native_sink sink{deliver, promise.get()};
     const mln_native_value arguments[] = {address_of(&call), address_of(&sink)};
     binding.provider->call_primitive(*binding.function, arguments);
-    static_cast<void>(promise.release());  // To `deliver`, since the call did not fail.
+    // NOLINTNEXTLINE(bugprone-unused-return-value): `deliver` owns it, as the call did not fail.
+    promise.release();
     return value;
   };
 }

@@ -106,7 +106,7 @@ void mln_detail_async_primitive(const char* module, const char* name, size_t inp
                      // It becomes the C code's only if that does not raise.
                      auto copy = std::make_unique<Completion>(completion);
                      start(&call, {finish_from_c, copy.get()});
-                     static_cast<void>(copy.release());
+                     copy.release();  // NOLINT(bugprone-unused-return-value)
                    });
 }
 }

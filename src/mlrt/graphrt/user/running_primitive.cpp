@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "mlrt/graphrt/errors.hpp"
 
@@ -13,9 +14,8 @@ mlrt_operand operand_of(const Tensor& tensor) {
   const std::vector<std::int64_t>& shape = tensor.shape();
   return {const_cast<std::uint8_t*>(bytes.data()),
           std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies()),
-          bytes.size(),
-          shape.data(),
-          shape.size(),
+          bytes.size(), shape.data(), shape.size(),
+          // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
           Mln::dtype_name(tensor.dtype()).data()};
 }
 
@@ -28,6 +28,17 @@ Mln::Diagnostic as_diagnostic(const std::exception_ptr& failure) {
     return Mln::diagnostic(kPrimitiveFailed, thrown.what());
   } catch (...) {
     return Mln::diagnostic(kPrimitiveFailed, "it threw something that is not a `std::exception`");
+  }
+}
+
+/// A new exception that names `primitive`, and shares nothing with what the primitive threw.
+std::exception_ptr located(const std::exception_ptr& failure, std::string_view primitive) noexcept {
+  try {
+    const Mln::Diagnostic thrown = as_diagnostic(failure);
+    const std::string& place = thrown.location();
+    Mln::raise(thrown.with_location(place.empty() ? place_of(primitive) : place));
+  } catch (...) {
+    return std::current_exception();
   }
 }
 
@@ -97,6 +108,7 @@ bool RunningPrimitive::is_unwanted() const {
 
 void RunningPrimitive::end(std::exception_ptr failure) noexcept {
   tensors_.clear();
+  if (failure) failure = located(failure, primitive_.name);
   const std::lock_guard lock(mailbox_->mutex);
   has_ended_ = true;
   failure_ = std::move(failure);
@@ -104,15 +116,13 @@ void RunningPrimitive::end(std::exception_ptr failure) noexcept {
   mailbox_->changed.notify_all();
 }
 
-bool RunningPrimitive::has_ended() const {
+bool RunningPrimitive::has_ended() {
   const std::lock_guard lock(mailbox_->mutex);
   if (!has_ended_) return false;
   // It may have seen the request, and left its outputs unwritten.
   if (cancellation_ != nullptr) cancellation_->raise_if_requested();
-  if (!failure_) return true;
-  const Mln::Diagnostic failure = as_diagnostic(failure_);
-  Mln::raise(failure.location().empty() ? failure.with_location(place_of(primitive_.name))
-                                        : failure);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  return true;
 }
 
 }  // namespace M::GraphRT

@@ -30,7 +30,7 @@ class RunningPrimitive final : private mlrt_host_call,
   void abandon();
 
   /// Throws the failure, if it ended with one.
-  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] bool has_ended();
 
  private:
   [[nodiscard]] bool is_unwanted() const;
