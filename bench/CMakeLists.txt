@@ -9,8 +9,11 @@ target_link_libraries(bench_chat PRIVATE mln_runtime nlohmann_json::nlohmann_jso
 add_executable(bench_call EXCLUDE_FROM_ALL call/driver.cpp)
 target_link_libraries(bench_call PRIVATE mln_runtime Threads::Threads)
 
+add_executable(bench_vulkan EXCLUDE_FROM_ALL vulkan/driver.cpp)
+target_link_libraries(bench_vulkan PRIVATE mlrt_graphrt)
+
 add_custom_target(benchmarks)
-add_dependencies(benchmarks bench_call bench_chat)
+add_dependencies(benchmarks bench_call bench_chat bench_vulkan)
 
 foreach(limit arithmetic read_bandwidth)
   add_executable(bench_${limit} EXCLUDE_FROM_ALL limits/${limit}.cpp)

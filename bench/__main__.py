@@ -15,10 +15,11 @@ from bench.limits import run as limits
 from bench.on_ray import run as ray
 from bench.report import Report
 from bench.settings import ALL_CORES, Settings
+from bench.vulkan import run as vulkan
 
 #: These run on all cores and on one, and by default.
 _SPEEDS = {"limits": limits, "chat": chat, "embed": embed, "classify": classify}
-_BENCHMARKS = {**_SPEEDS, "tokenize": tokenizing, "call": call, "build": builds, "ray": ray}
+_BENCHMARKS = {**_SPEEDS, "tokenize": tokenizing, "call": call, "vulkan": vulkan, "build": builds, "ray": ray}
 _DEFAULT = [*_SPEEDS, "tokenize"]
 
 

@@ -1,0 +1,121 @@
+"""Compiles the graphs of the `vulkan` benchmark, and times both drivers on them."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.environment import BUILD, BenchmarkError, status
+from bench.report import Report, Row, alternate
+from bench.settings import Settings
+from tests.support.vulkan import TARGET
+
+Matrix = NDArray[np.float32]
+
+_FOLDER = BUILD / "bench" / "vulkan-graphs"
+_TOOLS = Path(sys.executable).parent
+_CHAIN = 300
+
+
+def _function(type_: str, lines: list[str]) -> str:
+    """Line `i` makes `%x<i + 1>`, and the last is the result."""
+    body = "\n".join(lines)
+    return f"""util.func public @main(%x0: {type_}) -> {type_} {{
+      %zero = arith.constant 0 : index
+      %rows = tensor.dim %x0, %zero : {type_}
+      {body}
+      util.return %x{len(lines)} : {type_}
+    }}"""
+
+
+def _sums(type_: str, count: int) -> str:
+    """Adds the input to itself `count` times. A region keeps IREE from fusing them."""
+    sized = f"{type_}{{%rows}}" if "?" in type_ else type_
+    lines = [
+        f"""%x{step + 1} = flow.dispatch.region -> ({sized}) {{
+          %sum = arith.addf %x{step}, %x0 : {type_}
+          flow.return %sum : {type_}
+        }}"""
+        for step in range(count)
+    ]
+    return _function(type_, lines)
+
+
+def _square(size: int) -> str:
+    type_ = f"tensor<{size}x{size}xf32>"
+    product = f"""%zeros = arith.constant dense<0.0> : {type_}
+      %x1 = linalg.matmul ins(%x0, %x0 : {type_}, {type_}) outs(%zeros : {type_}) -> {type_}"""
+    return _function(type_, [product])
+
+
+@dataclass(frozen=True)
+class _Graph:
+    title: str
+    source: str
+    shape: tuple[int, int]
+    expected: Callable[[Matrix], Matrix]
+
+
+_GRAPHS = {
+    "tiny": _Graph("One dispatch", _sums("tensor<1x4xf32>", 1), (1, 4), lambda x: 2 * x),
+    "chain": _Graph(
+        f"{_CHAIN} dispatches", _sums("tensor<4x64xf32>", _CHAIN), (4, 64), lambda x: (_CHAIN + 1) * x
+    ),
+    "dynamic": _Graph(
+        f"{_CHAIN} dispatches of a dynamic shape",
+        _sums("tensor<?x64xf32>", _CHAIN),
+        (4, 64),
+        lambda x: (_CHAIN + 1) * x,
+    ),
+    "large": _Graph("A product of 512 by 512 matrices", _square(512), (512, 512), lambda x: x @ x),
+}
+ROWS = list(_GRAPHS)
+
+
+def _output(*command: object, stdin: str = "") -> str:
+    words = [str(word) for word in command]
+    result = subprocess.run(words, input=stdin, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise BenchmarkError(f"{Path(words[0]).name} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def _measure(name: str, graph: _Graph, rounds: int) -> Row:
+    module, given, got = (_FOLDER / f"{name}.{suffix}" for suffix in ("vmfb", "bin", "out"))
+    target = f"--iree-hal-target-device={TARGET}"
+    _output(_TOOLS / "iree-compile", "-", "-o", module, target, stdin=graph.source)
+    # Small whole numbers, whose sums are exact in any order.
+    matrix = np.random.default_rng(0).integers(-8, 8, graph.shape).astype(np.float32)
+    matrix.tofile(given)
+    rows, columns = graph.shape
+
+    def ours() -> float:
+        time = _output(BUILD / "bench" / "bench_vulkan", module, rows, columns, given, got)
+        if not np.array_equal(np.fromfile(got, np.float32), graph.expected(matrix).ravel()):
+            raise BenchmarkError(f"the answer of `{name}` is wrong")
+        return float(time)
+
+    def peer() -> float:
+        flags = ["--device=vulkan", f"--module={module}", "--function=main", "--time_unit=us"]
+        flags += [f"--input={rows}x{columns}xf32=@{given}", "--benchmark_format=json"]
+        # Its first call, like ours, compiles the shaders.
+        flags += ["--benchmark_min_warmup_time=0.01"]
+        report = json.loads(_output(_TOOLS / "iree-benchmark-module", *flags))
+        return float(report["benchmarks"][0]["real_time"])
+
+    samples = alternate({"ours": ours, "peer": peer}, rounds, lambda side: side())
+    return Row(name, graph.title, "µs", False, samples["ours"], samples["peer"], target=1)
+
+
+def run(chosen: Collection[str], settings: Settings) -> Report:
+    _FOLDER.mkdir(exist_ok=True)
+    rows = []
+    for name in chosen:
+        status(f"Measuring {name}")
+        rows.append(_measure(name, _GRAPHS[name], settings.rounds))
+    return Report("IREE `vulkan`", settings.conditions(), rows)
