@@ -19,7 +19,14 @@ from bench.vulkan import run as vulkan
 
 #: These run on all cores and on one, and by default.
 _SPEEDS = {"limits": limits, "chat": chat, "embed": embed, "classify": classify}
-_BENCHMARKS = {**_SPEEDS, "tokenize": tokenizing, "call": call, "vulkan": vulkan, "build": builds, "ray": ray}
+_BENCHMARKS = {
+    **_SPEEDS,
+    "tokenize": tokenizing,
+    "call": call,
+    "vulkan": vulkan,
+    "build": builds,
+    "ray": ray,
+}
 _DEFAULT = [*_SPEEDS, "tokenize"]
 
 

@@ -1,6 +1,6 @@
 // Our side of the `vulkan` benchmark: `bench_vulkan <module> <rows> <columns> <input> <output>`
-// calls `main` on a matrix of f32 that is on the device, prints the mean microseconds of a call, and
-// writes the last result.
+// calls `main` on a matrix of f32 that is on the device, prints the mean microseconds of a call,
+// and writes the last result.
 
 #include <chrono>
 #include <fstream>
@@ -37,7 +37,8 @@ void run(const std::vector<std::string>& words) {
   int calls = 0;
   const auto start = Clock::now();
   for (; Clock::now() - start < kLeastTime; ++calls) call();
-  std::cout << std::chrono::duration<double, std::micro>(Clock::now() - start).count() / calls << '\n';
+  std::cout << std::chrono::duration<double, std::micro>(Clock::now() - start).count() / calls
+            << '\n';
 
   const M::Buffer result = call().at(0).buffer();
   std::string bytes(result.size(), '\0');

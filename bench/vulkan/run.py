@@ -64,7 +64,10 @@ class _Graph:
 _GRAPHS = {
     "tiny": _Graph("One dispatch", _sums("tensor<1x4xf32>", 1), (1, 4), lambda x: 2 * x),
     "chain": _Graph(
-        f"{_CHAIN} dispatches", _sums("tensor<4x64xf32>", _CHAIN), (4, 64), lambda x: (_CHAIN + 1) * x
+        f"{_CHAIN} dispatches",
+        _sums("tensor<4x64xf32>", _CHAIN),
+        (4, 64),
+        lambda x: (_CHAIN + 1) * x,
     ),
     "dynamic": _Graph(
         f"{_CHAIN} dispatches of a dynamic shape",

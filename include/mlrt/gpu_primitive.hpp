@@ -64,6 +64,7 @@ struct GpuPlan {
   std::optional<BindingPart> part{};
 };
 
+/// It outlives every device that runs it.
 struct GpuPrimitive {
   std::uint32_t binding_count;
   std::uint32_t constant_count;

@@ -18,6 +18,9 @@ plex_test(driver_test mlrt_driver)
 target_compile_definitions(driver_test PRIVATE SANITIZERS="${PLEX_SANITIZE}")
 add_dependencies(driver_test driver_programs)
 
+add_subdirectory(omitted)
+add_dependencies(driver_test driver_omitted_test)
+
 if(MLN_ENABLE_VULKAN AND MLN_ENABLE_CUDA)
   add_subdirectory(faults)
   add_dependencies(driver_test driver_fault_test)

@@ -1,6 +1,7 @@
 """GraphRT gives the same bits as `iree-run-module`, on the same bytecode."""
 
 import json
+import re
 import sysconfig
 from pathlib import Path
 
@@ -145,6 +146,14 @@ def test_tensor_programs(tensors, function, arguments):
 @pytest.mark.parametrize(("function", "arguments"), TENSOR_CALLS, ids=[c[0] for c in TENSOR_CALLS])
 def test_tensor_programs_on_vulkan(vulkan_tensors, function, arguments):
     vulkan_tensors.assert_same(function, arguments, devices=("vulkan",))
+
+
+def test_a_run_on_the_cpu_opens_no_vendors_library(tensors, vulkan_tensors, monkeypatch):
+    monkeypatch.setenv("LD_DEBUG", "files")
+    assert "libvulkan" in vulkan_tensors.run("sort", [normal(33)], "vulkan").stderr
+    result = tensors.run("sort", [normal(33)], "local-task")
+    assert result.returncode == 0
+    assert not re.search("libvulkan|libcuda|libcublas", result.stderr)
 
 
 @pytest.mark.parametrize("function", ["globals", "lists", "buffers", "choices", "calls"])

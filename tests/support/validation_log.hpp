@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string>
@@ -16,6 +17,14 @@ namespace Testing {
 /// `support/vulkan.py` does the same for pytest.
 class ValidationLog : public testing::EmptyTestEventListener {
  public:
+  /// Not under a sanitizer, which finds leaks and races in the layer itself.
+#if defined(__has_feature)
+  static constexpr bool kIsOn =
+      !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
+#else
+  static constexpr bool kIsOn = true;
+#endif
+
   /// Call it before the first test. GoogleTest owns the result.
   static ValidationLog& install() {
     auto* log = new ValidationLog;
@@ -48,7 +57,7 @@ class ValidationLog : public testing::EmptyTestEventListener {
               "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n",
               path_of(pipe_[1]).c_str());
     ::setenv("VK_LAYER_SETTINGS_PATH", path_of(settings).c_str(), 1);
-    ::setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
+    ::setenv("VK_INSTANCE_LAYERS", kIsOn ? "VK_LAYER_KHRONOS_validation" : "", 1);
     // Mesa's layer that picks a GPU prints an error if there is no desktop.
     ::setenv("NODEVICE_SELECT", "1", 1);
   }

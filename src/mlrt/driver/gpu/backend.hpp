@@ -34,7 +34,7 @@ struct KernelSignature {
   std::string name;
   std::uint32_t constant_count = 0;
   std::uint32_t binding_count = 0;
-  /// Only for CUDA: SPIR-V has these in its code.
+  /// 0 for IREE's SPIR-V, which has these in its code.
   std::array<std::uint32_t, 3> threads{};
   std::uint32_t shared_bytes = 0;
 };

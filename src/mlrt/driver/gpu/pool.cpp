@@ -56,7 +56,7 @@ Pool::Piece Pool::take(std::size_t size) {
   return {{block.handle, offset, length}, is_host_visible_ ? block.mapped + offset : nullptr};
 }
 
-void Pool::give_back(const Region& region) {
+void Pool::give_back(const Region& region) noexcept try {
   const std::lock_guard lock(mutex_);
   const auto slab =
       std::ranges::find(slabs_, region.block, [](const Slab& each) { return each.block->handle; });
@@ -73,6 +73,8 @@ void Pool::give_back(const Region& region) {
   if (!slab->is_unused()) return;
   slabs_.splice(slabs_.end(), slabs_, slab);
   trim(kSpareBytes);
+} catch (const std::bad_alloc&) {
+  return;  // With no room to note the hole, the piece stays taken until the device closes.
 }
 
 void Pool::release_spares() {

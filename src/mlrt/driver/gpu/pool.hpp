@@ -21,7 +21,7 @@ class Pool {
       : backend_(backend), is_host_visible_(is_host_visible) {}
 
   [[nodiscard]] Piece take(std::size_t size);
-  void give_back(const Region& region);
+  void give_back(const Region& region) noexcept;
 
   /// Frees the slabs that it keeps for later.
   void release_spares();

@@ -61,6 +61,12 @@ Instance::Instance() {
   if (const VkResult result = create(&info, nullptr, &handle_); result != VK_SUCCESS) {
     raise_absent(describe("vkCreateInstance", result));
   }
+  // The loader unloads the drivers with the last instance, and each time they leak their static
+  // data. This one is never destroyed, and nothing uses it.
+  [[maybe_unused]] static const VkResult kept_loaded = [&] {
+    VkInstance keeper = VK_NULL_HANDLE;
+    return create(&info, nullptr, &keeper);
+  }();
 #define MLN_FIND(name) api_.name = reinterpret_cast<PFN_##name>(find(handle_, #name));
   MLN_VULKAN_INSTANCE_FUNCTIONS(MLN_FIND)
 #undef MLN_FIND

@@ -46,9 +46,13 @@ class Shader final : public Gpu::Module {
     };
     constexpr std::uint32_t kWord = sizeof(std::uint32_t);
     const PhysicalDevice& physical = backend_.physical();
+    const VkPhysicalDeviceLimits& limits = physical.properties.limits;
+    require_at_most(
+        signature.threads[0],
+        std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
+        "threads");
     require_at_most(signature.binding_count, physical.max_bindings, "buffers");
-    require_at_most(signature.constant_count,
-                    physical.properties.limits.maxPushConstantsSize / kWord, "constants");
+    require_at_most(signature.constant_count, limits.maxPushConstantsSize / kWord, "constants");
 
     std::vector<VkDescriptorSetLayoutBinding> bindings(signature.binding_count);
     for (std::uint32_t index = 0; index < bindings.size(); ++index) {
