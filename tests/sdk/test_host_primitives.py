@@ -47,9 +47,12 @@ def session(artifact):
 
 
 def test_three_branches_meet(session):
+    def joined(x):
+        return 4 * x.sum() - 2 * x[0] + 100 + x * x
+
     for _ in range(20):
         (result,) = session.arrays("branches.forward", [X])
-        assert np.array_equal(result, 4 * X.sum() + 100 + X * X)
+        assert np.array_equal(result, joined(joined(X)))
 
 
 @pytest.mark.parametrize("x", [X, X[:1], X[:0]], ids=len)

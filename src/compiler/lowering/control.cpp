@@ -2,6 +2,7 @@
 
 #include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/elementwise.hpp"
+#include "compiler/lowering/host_primitive.hpp"
 #include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
@@ -76,7 +77,7 @@ void lower(FunctionState& function, const Loop& operation) {
   inner.define_integer(*body.parameters[0].def, block.cast("arith.index_cast", index, "i32"));
   inner.define(*body.parameters[1].def, with_known_extents(block, carried, type));
   const Barriers barriers(body.operations, function.module().policies());
-  for (const Sdk::Operation* step : body.operations) {
+  for (const Sdk::Operation* step : host_primitives_first(body.operations)) {
     if (step->kind() == "CachedAttention") refuse(*step, "a cache cannot be updated in a Loop");
     lower_operation(inner, *step);
     barriers.apply(inner, *step);

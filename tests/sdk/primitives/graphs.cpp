@@ -18,11 +18,18 @@ struct OfVector : Module {
   Tensor total(const Tensor& x) { return operations.insert<Functional::ReduceSum>(x, Shape{0}); }
 };
 
-/// Written one branch after the other, with work before and after each primitive.
+/// Written one branch after the other, with work before and after each primitive. They run once by
+/// themselves, and then as the body of a Loop.
 struct Branches : OfVector {
   Branches() : OfVector("branches") {}
   std::vector<Tensor> graph(std::span<const Tensor> x) override {
-    const Tensor doubled = x[0] * 2;
+    return {operations.insert<Functional::Loop>(
+        joined(x[0]), 1,
+        [&](Operations&, const Tensor&, const Tensor& value) { return joined(value); })};
+  }
+
+  Tensor joined(const Tensor& x) {
+    const Tensor doubled = x * 2;
     const Tensor left = total(call("cpp.meet_later", doubled));
     // This update must not reach what `meet_later` has yet to read.
     const Tensor patched = operations.insert<Functional::DynamicUpdateSlice>(
@@ -30,7 +37,7 @@ struct Branches : OfVector {
         std::vector{
             operations.insert<Functional::Literal>(std::vector{0.0}, Shape{}, DType::Int32)});
     const Tensor middle = total(call("cpp.meet", patched));
-    return {left + middle + call("cpp.meet", x[0] * x[0])};
+    return left + middle + call("cpp.meet", x * x);
   }
 };
 
