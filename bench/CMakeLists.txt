@@ -22,7 +22,7 @@ foreach(limit arithmetic read_bandwidth)
   add_dependencies(benchmarks bench_${limit})
 endforeach()
 
-foreach(folder micro kernels)
+foreach(folder micro kernels gpu)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
     get_directory_property(programs DIRECTORY ${folder} BUILDSYSTEM_TARGETS)

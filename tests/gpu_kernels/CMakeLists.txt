@@ -1,11 +1,11 @@
-# pytest runs this program, since it turns on Vulkan's validation.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(gpu_kernels_test ${sources} ../kernels/encodings.cpp)
-set_target_properties(gpu_kernels_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_include_directories(gpu_kernels_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_compile_options(gpu_kernels_test PRIVATE -O0)
-target_link_libraries(gpu_kernels_test
-  PRIVATE mlrt_driver mlrt_kernels ${CMAKE_DL_LIBS} GTest::gmock GTest::gtest_main)
+plex_test(gpu_kernels_test mlrt_driver mlrt_kernels ${CMAKE_DL_LIBS})
+target_sources(gpu_kernels_test
+  PRIVATE harness.cpp device_runner.cpp emulated_runner.cpp ../kernels/encodings.cpp)
+
+# What `./dev gpu-bundle` packs, and `test_bundle.py` with it.
+add_custom_target(gpu_bundle_programs)
+add_dependencies(gpu_bundle_programs
+  mln driver_test gpu_kernels_test bench_gpu_bandwidth bench_gpu_decode bench_gpu_weights)
 
 # What `test_kernels.py` needs to compile the CUDA source for the host.
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/tests/gpu_kernels.txt

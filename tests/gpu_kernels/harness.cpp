@@ -6,6 +6,7 @@
 #include <mln/error.hpp>
 
 #include "mlrt/kernels/primitives.hpp"
+#include "support/validation_log.hpp"
 
 namespace M::Kernels {
 namespace {
@@ -69,6 +70,7 @@ void GpuTest::SetUp() {
   try {
     if (!runner) runner = device_runner(GetParam());
   } catch (const Mln::Diagnostic& absence) {
+    if (absence.code() != "E3403" && absence.code() != "E3404") throw;
     GTEST_SKIP() << absence.what();
   }
   runner_ = runner.get();

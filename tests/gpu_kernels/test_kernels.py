@@ -1,4 +1,4 @@
-"""Runs `gpu_kernels_test` on each device, and checks the compiled kernels."""
+"""Runs `gpu_kernels_test` more widely than CTest does, and checks the compiled kernels."""
 
 import re
 import shutil
@@ -11,7 +11,6 @@ CODE = ROOT / "src/mlrt/kernels/gpu/code"
 COMPILED = BUILD / "src/mlrt/kernels/gpu"
 EMULATION = ROOT / "tests/gpu_kernels/emulation"
 PTXAS = shutil.which("ptxas") or shutil.which("ptxas", path="/usr/local/cuda/bin")
-SWEEPS = [1, pytest.param(8, marks=pytest.mark.full)]
 
 
 def run_suite(selection, **environment):
@@ -22,14 +21,10 @@ def run_suite(selection, **environment):
         pytest.skip(report.partition("Skipped\n")[2].partition("\n")[0])
 
 
-def test_plans():
-    run_suite("Plans.*")
-
-
-@pytest.mark.parametrize("sweep", SWEEPS)
+@pytest.mark.full
 @pytest.mark.parametrize("device", ["vulkan", "cuda"])
-def test_kernels_match_the_reference(device, sweep):
-    run_suite(f"*/{device}", PLEX_GPU_SWEEP=sweep)
+def test_kernels_match_the_reference_in_a_wide_sweep(device):
+    run_suite(f"*/{device}", PLEX_GPU_SWEEP=8)
 
 
 @pytest.mark.full

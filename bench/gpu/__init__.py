@@ -1,0 +1,1 @@
+"""The tests and the benchmark for a machine with a GPU."""
