@@ -11,6 +11,15 @@
 
 #include <gtest/gtest.h>
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define PLEX_IS_SANITIZED true
+#endif
+#endif
+#ifndef PLEX_IS_SANITIZED
+#define PLEX_IS_SANITIZED false
+#endif
+
 namespace Testing {
 
 /// Turns Vulkan's validation layer on where it is installed, and fails a test in which it reports.
@@ -18,12 +27,7 @@ namespace Testing {
 class ValidationLog : public testing::EmptyTestEventListener {
  public:
   /// Not under a sanitizer, which finds leaks and races in the layer itself.
-#if defined(__has_feature)
-  static constexpr bool kIsOn =
-      !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
-#else
-  static constexpr bool kIsOn = true;
-#endif
+  static constexpr bool kIsOn = !PLEX_IS_SANITIZED;
 
   /// Call it before the first test. GoogleTest owns the result.
   static ValidationLog& install() {

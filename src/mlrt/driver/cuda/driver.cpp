@@ -66,9 +66,8 @@ class CudaDriver final : public Driver {
 
   std::shared_ptr<Device> open(std::string_view path, const DeviceOptions& options) const override {
     int ordinal = 0;
-    const char* const end = path.data() + path.size();
-    const auto [stop, error] = std::from_chars(path.data(), end, ordinal);
-    if (!path.empty() && (error != std::errc{} || stop != end || ordinal < 0)) {
+    const auto [stop, error] = std::from_chars(path.begin(), path.end(), ordinal);
+    if (!path.empty() && (error != std::errc{} || stop != path.end() || ordinal < 0)) {
       Mln::raise(Mln::diagnostic(DriverErrors::kBadOrdinal, name(), path, "that is no ordinal")
                      .with_help("use `cuda://0` for the first GPU"));
     }
