@@ -109,7 +109,8 @@ struct Submission {
   CommandBuffer* commands = nullptr;  ///< May be null.
   std::span<const BufferRange> bindings;
   std::span<const TimePoint> signals;
-  const Cancellation* cancellation = nullptr;  ///< Stops the work at the next dispatch.
+  const Cancellation* cancellation =
+      nullptr;  ///< Stops the work: on the CPU, at the next dispatch.
   /// Null unless the device has `ProfileSupport::dispatch_times`. The queue adds each dispatch that
   /// has run, before it raises or fails `signals`.
   std::vector<DispatchTime>* dispatch_times = nullptr;
@@ -144,6 +145,7 @@ class Device {
   [[nodiscard]] virtual ProfileSupport profile_support() const { return {}; }
 
   /// Answers what a compiled graph asks, such as (`hal.executable.format`, `embedded-elf-x86_64`).
+  /// (`mln.device`, `lost`) is 1 once a GPU must be opened anew.
   [[nodiscard]] virtual std::optional<std::int64_t> query(std::string_view category,
                                                           std::string_view key) const = 0;
 

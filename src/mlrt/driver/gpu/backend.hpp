@@ -28,6 +28,9 @@ struct Block {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  /// It has too many constants to pass, and reads them from one more buffer.
+  bool binds_constants = false;
 };
 
 struct KernelSignature {

@@ -15,6 +15,8 @@ constexpr std::size_t kBatchSteps = 128;
 /// As for a graph's temporaries: a prompt's large scratch memory goes early in the answer.
 constexpr std::uint32_t kMaxOversizedPlans = 16;
 constexpr std::uint64_t kNeverOversizedBytes = 1 << 20;
+/// Primitives load four words at a time.
+constexpr std::uint64_t kPrimitiveAlignment = 16;
 constexpr std::uint64_t kWordBytes = sizeof(std::uint32_t);
 
 [[noreturn]] void raise_kernel_failed(const GpuExecutable::Function& function, const char* reason) {
@@ -124,8 +126,7 @@ void Planner::add_dispatch(const Command& command, std::span<const std::uint32_t
 
 std::array<std::uint32_t, 3> Planner::add_primitive(const GpuExecutable::Function& function,
                                                     std::span<const std::uint32_t> constants) {
-  const GpuPrimitive& primitive = *function.primitive;
-  const GpuPlan plan = primitive.plan(constants);
+  const GpuPlan plan = function.primitive->plan(constants);
   if (plan.error != nullptr) raise_kernel_failed(function, plan.error);
   if (plan.part) {
     const auto [binding, offset, length] = *plan.part;
@@ -134,6 +135,31 @@ std::array<std::uint32_t, 3> Planner::add_primitive(const GpuExecutable::Functio
     }
     operands_[binding] = operands_[binding].part(offset, length);
   }
+
+  // IREE may pass a part of a tensor, such as one that a concatenation is made of.
+  const std::uint64_t alignment =
+      std::max(kPrimitiveAlignment, context_.backend().capabilities().binding_alignment);
+  std::vector<std::pair<Region, Region>> moved;
+  for (Region& operand : operands_) {
+    if (operand.offset % alignment == 0 || operand.length == 0) continue;
+    const auto& [original, aligned] = moved.emplace_back(operand, scratch_.take(operand.length));
+    add_copy(original, aligned);
+    operand = aligned;
+  }
+  if (!moved.empty()) add_barrier();
+  const std::array<std::uint32_t, 3> workgroups = add_launches(function, plan, constants);
+  for (const auto& [original, aligned] : moved) {
+    add_barrier();
+    add_copy(aligned, original);
+  }
+  if (!moved.empty()) add_barrier();
+  return workgroups;
+}
+
+std::array<std::uint32_t, 3> Planner::add_launches(const GpuExecutable::Function& function,
+                                                   const GpuPlan& plan,
+                                                   std::span<const std::uint32_t> constants) {
+  const GpuPrimitive& primitive = *function.primitive;
   const bool multiplies = plan.product && context_.backend().multiplies();
 
   const Region scratch =
@@ -179,6 +205,10 @@ void Planner::add_launch(const Kernel& kernel, std::array<std::uint32_t, 3> work
     };
     backend.raise_past_limit(Mln::message("a grid of {} workgroups", text(workgroups)),
                              text(limits.max_workgroups));
+  }
+  if (kernel.binds_constants) {
+    operands_.push_back(literal(constants.data(), constants.size_bytes()));
+    constants = {};
   }
   for (Region& region : operands_) {
     // Vulkan cannot bind an empty range.

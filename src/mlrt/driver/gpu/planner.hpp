@@ -51,6 +51,9 @@ class Planner {
   /// Returns the workgroups of its main launch.
   std::array<std::uint32_t, 3> add_primitive(const GpuExecutable::Function& function,
                                              std::span<const std::uint32_t> constants);
+  std::array<std::uint32_t, 3> add_launches(const GpuExecutable::Function& function,
+                                            const GpuPlan& plan,
+                                            std::span<const std::uint32_t> constants);
   void add_launch(const Kernel& kernel, std::array<std::uint32_t, 3> workgroups,
                   std::span<const std::uint32_t> constants);
   void add_fill(const Region& target, std::uint64_t pattern);
@@ -70,7 +73,7 @@ class Planner {
   std::vector<DispatchTime> dispatches_;
   std::vector<Status> statuses_;
   Loan scratch_{MemoryKind::Device};
-  /// For the bytes of updates and fills, and for statuses.
+  /// For the bytes of updates and fills, for statuses, and for constants that a kernel binds.
   Loan host_memory_{MemoryKind::HostVisible};
   /// Of the command in hand.
   std::vector<Region> operands_;

@@ -125,9 +125,12 @@ std::string Instance::examine(PhysicalDevice& device) const {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR};
   VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
                                          &pushed};
-  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v11};
+  VkPhysicalDeviceFloatControlsProperties floats{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES, &v11};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &floats};
   api_.vkGetPhysicalDeviceProperties2(device.handle, &properties);
   api_.vkGetPhysicalDeviceMemoryProperties(device.handle, &device.memory);
+  device.keeps_special_floats = floats.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE;
   device.max_allocation_bytes = v11.maxMemoryAllocationSize;
   device.max_bindings =
       std::min(pushed.maxPushDescriptors, limits.maxPerStageDescriptorStorageBuffers);

@@ -33,6 +33,7 @@ struct PhysicalDevice {
   std::uint32_t max_bindings;
   std::uint32_t queue_family;
   std::uint32_t timestamp_bits;
+  bool keeps_special_floats;
 };
 
 /// The loader, and the drivers that it has found.

@@ -1,5 +1,6 @@
 #include "mlrt/driver/vulkan/pipeline.hpp"
 
+#include "mlrt/driver/vulkan/spirv_edits.hpp"
 #include "mlrt/driver/vulkan/spirv_file.hpp"
 
 namespace M::Vulkan {
@@ -9,23 +10,26 @@ class Shader final : public Gpu::Module {
  public:
   Shader(VulkanBackend& backend, std::span<const std::uint32_t> words)
       : backend_(backend), written_bindings_(written_bindings(words)) {
-    const DeviceApi& api = backend.api();
-    module_ =
-        backend.create("vkCreateShaderModule", api.vkCreateShaderModule, api.vkDestroyShaderModule,
-                       {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                        .codeSize = words.size_bytes(),
-                        .pCode = words.data()});
+    words_ = with_strict_floats(words, backend.physical().keeps_special_floats);
   }
 
-  std::unique_ptr<Gpu::Kernel> kernel(const Gpu::KernelSignature& signature) override {
+  std::unique_ptr<Gpu::Kernel> kernel(const Gpu::KernelSignature& given) override {
     auto pipeline = std::make_unique<Pipeline>();
     pipeline->written_bindings = written_bindings_;
+    // IREE passes two words for each offset and extent, and a device may take only 32.
+    pipeline->binds_constants =
+        given.constant_count * kWord > backend_.physical().properties.limits.maxPushConstantsSize;
+    Gpu::KernelSignature signature = given;
+    if (pipeline->binds_constants) signature.constant_count = 0;
+    const Owned<VkShaderModule> module = create_module(
+        pipeline->binds_constants ? with_constants_in_buffer(words_, signature.binding_count++)
+                                  : words_);
     create_layouts(*pipeline, signature);
     const VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .module = module_.get(),
+                  .module = module.get(),
                   .pName = signature.name.c_str()},
         .layout = pipeline->layout.get()};
     const DeviceApi& api = backend_.api();
@@ -38,22 +42,24 @@ class Shader final : public Gpu::Module {
   }
 
  private:
-  void create_layouts(Pipeline& pipeline, const Gpu::KernelSignature& signature) {
-    const auto require_at_most = [&](std::uint32_t count, std::uint32_t limit, const char* things) {
-      if (count <= limit) return;
-      backend_.raise_past_limit(Mln::message("`{}`, with {} {},", signature.name, count, things),
-                                std::to_string(limit));
-    };
-    constexpr std::uint32_t kWord = sizeof(std::uint32_t);
-    const PhysicalDevice& physical = backend_.physical();
-    const VkPhysicalDeviceLimits& limits = physical.properties.limits;
-    require_at_most(
-        signature.threads[0],
-        std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
-        "threads");
-    require_at_most(signature.binding_count, physical.max_bindings, "buffers");
-    require_at_most(signature.constant_count, limits.maxPushConstantsSize / kWord, "constants");
+  static constexpr std::uint32_t kWord = sizeof(std::uint32_t);
 
+  Owned<VkShaderModule> create_module(std::span<const std::uint32_t> words) {
+    const DeviceApi& api = backend_.api();
+    return backend_.create("vkCreateShaderModule", api.vkCreateShaderModule,
+                           api.vkDestroyShaderModule,
+                           {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                            .codeSize = words.size_bytes(),
+                            .pCode = words.data()});
+  }
+
+  void create_layouts(Pipeline& pipeline, const Gpu::KernelSignature& signature) {
+    if (const std::uint32_t limit = backend_.physical().max_bindings;
+        signature.binding_count > limit) {
+      backend_.raise_past_limit(
+          Mln::message("`{}`, with {} buffers,", signature.name, signature.binding_count),
+          std::to_string(limit));
+    }
     std::vector<VkDescriptorSetLayoutBinding> bindings(signature.binding_count);
     for (std::uint32_t index = 0; index < bindings.size(); ++index) {
       bindings[index] = {index, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
@@ -80,7 +86,7 @@ class Shader final : public Gpu::Module {
 
   VulkanBackend& backend_;
   std::uint64_t written_bindings_;
-  Owned<VkShaderModule> module_;
+  std::vector<std::uint32_t> words_;
 };
 
 }  // namespace
