@@ -11,14 +11,39 @@ from support.project import BUILD, Project, diagnostic_of, output_of, run
 SOURCES = Path(__file__).parent / "graphs"
 
 
+# Runs every graph on Vulkan, and shows that it compiles for CUDA too.
+ON_GPU = """[policies."*"]
+backend.device = "vulkan"
+backend.flags = { iree-hal-target-device = "vulkan,cuda" }
+"""
+
+
+def pytest_generate_tests(metafunc):
+    """A test marked `each_device` also runs on Vulkan: in every run if the mark says `always`."""
+    mark = metafunc.definition.get_closest_marker("each_device")
+    if mark is None or "placement" not in metafunc.fixturenames:
+        return
+    marks = [] if mark.kwargs.get("always") else [pytest.mark.full]
+    placements = [pytest.param("", id="cpu"), pytest.param(ON_GPU, id="vulkan", marks=marks)]
+    metafunc.parametrize("placement", placements, indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
+def placement(request):
+    """The policy that goes before a test's own tables."""
+    return getattr(request, "param", "")
+
+
 class Graphs(Project):
     """A project on one source of graphs/, which is compiled once whatever the manifest exports."""
+
+    placement = ""
 
     def configure(self, exports, tables='[weights]\npath = "model"'):
         self.write(
             "synps.toml",
             '[package]\nname = "graphs"\nversion = "0.1.0"\n[entrypoint]\npackage = "graphs"\n'
-            f"[build.graph]\nexports = {json.dumps(exports)}\n{tables}\n",
+            f"[build.graph]\nexports = {json.dumps(exports)}\n{self.placement}{tables}\n",
         )
 
     def artifact(self, exports, tables=""):
@@ -48,19 +73,29 @@ class Graphs(Project):
 
 
 @pytest.fixture(scope="session")
-def graphs_of(tmp_path_factory):
-    """`graphs_of("name")` is the project on graphs/name.cpp."""
-
+def folder_of(tmp_path_factory):
     @functools.cache
-    def project(name):
+    def folder(name):
         paths = [SOURCES / f"{name}.cpp", *SOURCES.glob("*.hpp")]
         files = {f"src/{path.name}": path.read_bytes() for path in paths}
-        return Graphs(tmp_path_factory.mktemp(name), files)
+        return Project(tmp_path_factory.mktemp(name), files).folder
+
+    return folder
+
+
+@pytest.fixture(scope="module")
+def graphs_of(folder_of, placement):
+    """`graphs_of("name")` is the project on graphs/name.cpp."""
+
+    def project(name):
+        graphs = Graphs(folder_of(name))
+        graphs.placement = placement
+        return graphs
 
     return project
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def graphs(graphs_of):
     return graphs_of("graphs")
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.each_device
+
 
 @pytest.fixture(scope="module")
 def artifact(graphs_of):

@@ -1,9 +1,12 @@
 """The convolution kernel takes on a batch norm, a sum and a floor, if nothing else needs them."""
 
 import numpy as np
+import pytest
 from support.chains import under_each_policy
 from support.graph_source import graph_project, graph_source
 from support.tensor_reference import conv2d
+
+pytestmark = pytest.mark.each_device
 
 LAYERS = [
     'const Child conv = modules.insert<Nn::Conv2D>("conv", 3, 18, 3);',
@@ -15,7 +18,7 @@ HEIGHT = 5
 
 
 @under_each_policy
-def test_chains_give_what_their_operations_do(tmp_path, call, normal, policy, tolerance):
+def test_chains_give_what_their_operations_do(tmp_path, call, normal, placement, policy, tolerance):
     weights = {"conv.weight": normal(18, 3, 3, 3) / 3, "norm.running_var": normal(18) ** 2}
     for key in ["conv.bias", "norm.weight", "norm.bias", "norm.running_mean"]:
         weights[key] = normal(18)
@@ -41,7 +44,7 @@ def test_chains_give_what_their_operations_do(tmp_path, call, normal, policy, to
         "shared": conv(x + 1),
     }
     source = graph_source("net", {"x": x, "other": other}, cases, LAYERS, lambda n: n == HEIGHT)
-    project = graph_project(tmp_path / "project", {"net": source}, weights, policy)
+    project = graph_project(tmp_path / "project", {"net": source}, weights, placement + policy)
     artifact = project.build()
     call.check(artifact, "net", [x, other], list(cases.values()), tolerance)
     assert "Add at `net`" in call.refusal(artifact, "net", [x, normal(2, 18, 2, 7)])

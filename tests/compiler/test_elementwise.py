@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from support.dtypes import DTYPES, FLOATS, samples, wrapped
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [pytest.mark.each_device, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 # IREE takes a second or two for each dtype, so the default run has these.
 FEW = [DTYPES[i] for i in (0, 3, 10, 12)]

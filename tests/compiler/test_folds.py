@@ -9,6 +9,8 @@ from support.dtypes import DTYPES, FLOATS, samples
 from support.project import Project, code_blocks
 from support.providers import HEAD
 
+pytestmark = pytest.mark.each_device
+
 
 @pytest.fixture(scope="module")
 def artifact(graphs_of):

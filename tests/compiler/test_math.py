@@ -8,6 +8,8 @@ from support.graph_source import graph_project, graph_source
 from support.project import diagnostic_of
 from support.tensor_reference import conv2d, windows
 
+pytestmark = pytest.mark.each_device
+
 # The only extent that is ever declared dynamic.
 ROWS = 5
 
@@ -173,10 +175,10 @@ def insertions():
 
 
 @pytest.mark.parametrize("is_dynamic", [True, pytest.param(False, marks=pytest.mark.full)])
-def test_each_expression_gives_numpys_result(tmp_path, call, is_dynamic):
+def test_each_expression_gives_numpys_result(tmp_path, call, placement, is_dynamic):
     cases = FUNCTIONS | MODULES
     source = graph_source("net", INPUTS, cases, insertions(), lambda e: is_dynamic and e == ROWS)
-    artifact = graph_project(tmp_path / "project", {"net": source}, W).build()
+    artifact = graph_project(tmp_path / "project", {"net": source}, W, placement).build()
     expected = [np.asarray(array) for array in cases.values()]
     expected = [np.float32(a) if a.dtype == np.float64 else a for a in expected]
     results = call.results(artifact, "net", list(INPUTS.values()), [a.dtype for a in expected])
@@ -195,7 +197,7 @@ def test_a_shape_error_shows_the_path_the_line_and_both_shapes(tmp_path):
     assert f"net, at src/graphs.cpp:{line}" in report
 
 
-def test_narrow_policies_round_results_and_not_the_steps_between(tmp_path, call):
+def test_narrow_policies_round_results_and_not_the_steps_between(tmp_path, call, placement):
     large = np.float32([[0] * 8, *(70000 + 1000 * normal(ROWS - 1, 8))])
     many, stack = np.full((ROWS, 1024), 100, np.float32), normal(3, ROWS, 8)
     weights = {"layer.weight": np.ones(8, np.float32), "w": np.float32(normal(3, 8, 4) > 0)}
@@ -224,10 +226,10 @@ def test_narrow_policies_round_results_and_not_the_steps_between(tmp_path, call)
     source = graph_source("net", inputs, cases, statements, lambda extent: extent in (3, ROWS))
     policies = '[policies.net]\ndtype = "f16"\n[[policies.net.schemes]]\nformat = "q4"\n'
     policies += '[policies."net.sealed"]\noptimization_barrier = true\n'
-    project = graph_project(tmp_path / "project", {"net": source}, weights, policies)
+    project = graph_project(tmp_path / "project", {"net": source}, weights, placement + policies)
     expected = [np.float32(array) for array in cases.values()]
     call.check(project.build(), "net", list(inputs.values()), expected, 4e-3)
-    (mlir,) = (project.folder / "build/steps/lower").glob("*.mlir")
+    mlir = project.folder / "build/steps/lower/graph0.mlir"
     assert "optimization_barrier" in mlir.read_text()
     folds = [line for line in mlir.read_text().splitlines() if '"reduction"' in line]
     assert folds and not any("8x4xf32>" in line for line in folds), "a product reads f32 weights"

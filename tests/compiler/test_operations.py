@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
+pytestmark = pytest.mark.each_device(always=True)
+
 EXPORTS = "folds indexing unchanged overwriting attention"
 BIAS = np.arange(21, dtype=np.float32)
 LOWEST = -(2**31)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-pytestmark = pytest.mark.filterwarnings("ignore:overflow")
+pytestmark = [pytest.mark.each_device, pytest.mark.filterwarnings("ignore:overflow")]
 
 MATRIX = np.float32([[1, 1, -1, -1], [0.001, 0, 0, 0], [0.3, -0.7, 0.1, 0.2]])
 POLICIES = """

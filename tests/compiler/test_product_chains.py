@@ -3,8 +3,11 @@
 import math
 
 import numpy as np
+import pytest
 from support.chains import under_each_policy
 from support.graph_source import graph_project, graph_source
+
+pytestmark = pytest.mark.each_device
 
 LAYERS = [
     'const Child biased = modules.insert<Nn::Linear>("biased", 8, 19);',
@@ -19,7 +22,7 @@ def gelu(x):
 
 
 @under_each_policy
-def test_chains_give_what_their_operations_do(tmp_path, call, normal, policy, tolerance):
+def test_chains_give_what_their_operations_do(tmp_path, call, normal, placement, policy, tolerance):
     weights = {"biased.weight": normal(19, 8) / 2, "plain.weight": normal(19, 8) / 2}
     weights["biased.bias"] = normal(19)
     inputs = {"x": normal(2, ROWS, 8), "other": normal(2, ROWS, 19), "row": normal(19)}
@@ -39,11 +42,14 @@ def test_chains_give_what_their_operations_do(tmp_path, call, normal, policy, to
         "biased(x) + row": biased(x) + row,
         "biased(x) + plain(x) + other": biased(x) + plain(x) + other,
         "plain(x) + slice(other, 2, 0, 1)": plain(x) + other[..., :1],
+        "concat({plain(flatten(x, 0, 1)), biased(flatten(x, 0, 1))})": np.concatenate(
+            [plain(x), biased(x)]
+        ).reshape(-1, 19),
         "gelu(shared)": gelu(biased(x + 1)),
         "shared": biased(x + 1),
     }
     source = graph_source("net", inputs, cases, LAYERS, lambda n: n == ROWS)
-    project = graph_project(tmp_path / "project", {"net": source}, weights, policy)
+    project = graph_project(tmp_path / "project", {"net": source}, weights, placement + policy)
     artifact = project.build()
     expected = [np.float32(array) for array in cases.values()]
     call.check(artifact, "net", [x, other, row], expected, tolerance)

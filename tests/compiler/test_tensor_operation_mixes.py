@@ -6,7 +6,7 @@ import pytest
 from support import tensor_reference as reference
 from support.dtypes import DTYPES, FLOATS, samples
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.each_device, pytest.mark.full]
 
 INDICES = np.int32([2, -1, 0, 2, 900])
 STEPS = [

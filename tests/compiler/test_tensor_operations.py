@@ -10,6 +10,8 @@ from safetensors.numpy import save
 from support import tensor_reference as reference
 from support.project import code_blocks
 
+pytestmark = pytest.mark.each_device
+
 MATRIX = np.random.default_rng(1).standard_normal((21, 40), np.float32)
 WEIGHTS = '[weights]\npath = "matrix.safetensors"\n'
 HUGE = 2**40
@@ -25,7 +27,7 @@ def project(graphs_of):
 
 
 @pytest.fixture(scope="module")
-def artifacts():
+def artifacts(project):
     return {}
 
 

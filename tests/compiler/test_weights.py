@@ -95,7 +95,6 @@ def test_a_matrix_is_stored_once_for_its_product_and_its_look_up(project):
     [
         (scheme("net.upp", "q8"), "the nearest paths are `net`, `net.down`, `net.up`"),
         (scheme("net", "q9"), "the codecs are: `f32` "),
-        ("[policies.net]\nbackend.device = 'cuda'", "the device `cuda`"),
         ("[policies.net]\nbackend.ordinal = 1", "only ordinal 0"),
         ("[policies.net.backend.flags]\niree-llvmcpu-target-cpu = 'host'", "picks the target"),
         ("[policies.net.backend.flags]\niree-no-such = '$(x) y'", "'--iree-no-such=$(x) y'"),

@@ -37,7 +37,7 @@ class FunctionState {
  public:
   /// `random_keys` counts for `new_random_key`. Both must outlive this object.
   FunctionState(ModuleState& module, std::int64_t& random_keys)
-      : module_(&module), random_keys_(&random_keys) {}
+      : module_(&module), block_("v", module.target()), random_keys_(&random_keys) {}
 
   [[nodiscard]] Mlir::Block& block() { return block_; }
   [[nodiscard]] ModuleState& module() { return *module_; }
@@ -89,7 +89,7 @@ class FunctionState {
 
  private:
   ModuleState* module_;
-  Mlir::Block block_{"v"};
+  Mlir::Block block_;
   std::map<std::pair<const Sdk::Operation*, std::size_t>, Mlir::TensorValue> tensors_;
   std::map<const Sdk::Operation*, Mlir::TensorValue> unrounded_;
   std::map<const Sdk::Operation*, Mlir::Ssa> integers_;

@@ -1,5 +1,8 @@
 // Operations that pick or replace some of a tensor's elements.
 
+#include <algorithm>
+#include <map>
+
 #include "compiler/lowering/structure.hpp"
 #include "compiler/lowering/weights.hpp"
 #include "compiler/mlir/arithmetic.hpp"
@@ -65,12 +68,42 @@ class ScatterRoutine {
         updates_(routine_.read(updates)),
         target_(routine_.update(target)) {}
 
-  TensorValue run(OperationState& state) {
-    return routine_.run(state.block(), 1, [&](const Index&) { visit({}); });
+  TensorValue run(OperationState& state, const Extents& of_updates) {
+    const std::vector<std::int64_t> axes = parallel_axes();
+    const Index tasks = state.index(product(state.block(), at_axes(of_updates, axes)));
+    return routine_.run(state.block(), tasks, [&](Index task) {
+      for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+        const Index extent = max(updates_.extents[*axis], 1);
+        of_task_.emplace(*axis, task % extent);
+        task = task / extent;
+      }
+      visit({});
+    });
   }
 
  private:
+  /// The axes of the updates along which no two can meet. The CPU is faster with one plain loop.
+  [[nodiscard]] std::vector<std::int64_t> parallel_axes() const {
+    std::vector<std::int64_t> axes;
+    auto window = operation_->update_window.begin();
+    for (const std::int64_t axis : window_axes()) {
+      const bool is_indexed = std::ranges::count(operation_->to_operand, axis) != 0;
+      if (routine_.is_on_gpu() && !is_indexed) axes.push_back(*window);
+      ++window;
+    }
+    return axes;
+  }
+
+  /// Of the target.
+  [[nodiscard]] std::vector<std::int64_t> window_axes() const {
+    return other_axes(target_.extents.size(),
+                      Sdk::joined(operation_->inserted_window, operation_->input_batching));
+  }
+
   void visit(const Indices& outer) {
+    if (const auto own = of_task_.find(std::ssize(outer)); own != of_task_.end()) {
+      return visit(Sdk::joined(outer, {own->second}));
+    }
     if (outer.size() < updates_.extents.size()) {
       routine_.loop(updates_.extents[outer.size()],
                     [&](const Index& i) { visit(Sdk::joined(outer, {i})); });
@@ -104,8 +137,7 @@ class ScatterRoutine {
       place[op.to_operand[i]] = start(routine_.load(indices, in_indices));
     }
     auto window = op.update_window.begin();
-    for (const std::int64_t axis :
-         other_axes(place.size(), Sdk::joined(op.inserted_window, op.input_batching))) {
+    for (const std::int64_t axis : window_axes()) {
       place[axis] = place[axis] + in_updates[*window++];
     }
     return place;
@@ -117,6 +149,10 @@ class ScatterRoutine {
     // Read as negative, a huge index plus its place in the window would come back inside.
     if (indices_.dtype == DType::UInt64) {
       wide = block.apply("arith.minui", {wide, block.integer(INT64_MAX, "i64")});
+    }
+    if (routine_.target() == Target::Vulkan) {  // Its `index` has 32 bits.
+      wide =
+          Expr(block, wide).apply("arith.minsi", INT32_MAX).apply("arith.maxsi", INT32_MIN).ssa();
     }
     return {block, block.cast("arith.index_cast", wide, "index")};
   }
@@ -149,6 +185,7 @@ class ScatterRoutine {
   Array indices_;
   Array updates_;
   Array target_;
+  std::map<std::int64_t, Index> of_task_;  // its place along each parallel axis
 };
 
 }  // namespace
@@ -234,7 +271,7 @@ void lower(OperationState& state, const Scatter& operation) {
                         "the window of the updates does not fit");
   }
   state.define(ScatterRoutine(state.primitives(), operation, copy_of(state, x), indices, updates)
-                   .run(state));
+                   .run(state, updates.type.extents));
 }
 
 void lower(OperationState& state, const GetDimensionSize& operation) {

@@ -27,6 +27,13 @@ Expr key_of(Block& block, const Ssa& x, DType dtype) {
   return except(except(magnitude, bits > magnitude, -magnitude), real.is_nan(), INT32_MAX);
 }
 
+/// How often runs of one must double to reach `length`.
+Index passes_for(Block& block, const Index& length) {
+  const Expr last(block, (max(length, 1) - 1).value(block));
+  const Expr zeros = last.resized(32).apply("math.ctlz");
+  return 32 - Index(block, zeros.cast("arith.index_cast", "index").ssa());
+}
+
 /// For each row of the matrix `keys`, its columns in sorted order. They are half 0 of the result,
 /// `[2, rows, length]`: each pass merges neighbouring runs from one half into the other.
 TensorValue order_of(FunctionState& function, const TensorValue& keys) {
@@ -57,11 +64,11 @@ TensorValue order_of(FunctionState& function, const TensorValue& keys) {
       const Expr takes_left = (as_expr(right) >= as_expr(end)) |
                               ((as_expr(left) < as_expr(middle)) & key_at(a).is("sle", key_at(b)));
       routine.store(choose(takes_left, a, b).ssa(), order, {1 - from, row, start + step});
-      return (left + as_index(takes_left.resized(32))).value(block);
+      return block.select(takes_left.ssa(), (left + 1).value(block), left.value(block));
     });
   };
   const auto sort_row = [&](const Index& row) {
-    const Index passes = 64 - as_index(as_expr(max(length, 1) - 1).resized(64).apply("math.ctlz"));
+    const Index passes = passes_for(block, length);
     routine.loop(length, [&](const Index& column) {
       routine.store(as_expr(column).resized(32).ssa(), order, {passes % 2, row, column});
     });
@@ -75,6 +82,72 @@ TensorValue order_of(FunctionState& function, const TensorValue& keys) {
     });
   };
   return routine.run(function.block(), {function.block(), keys.type.extents[0]}, sort_row);
+}
+
+/// One of those passes, with a thread for each column. It finds its new place by a binary search of
+/// the neighbouring run.
+TensorValue merge_in_parallel(Block& caller, PrimitiveCalls& primitives, const TensorValue& keys,
+                              const TensorValue& order, const Ssa& pass_number) {
+  Routine routine(primitives);
+  Block& block = routine.block();
+  const Array key = routine.read(keys);
+  const Array from = routine.read(order);
+  const Array to = routine.create(order.type);
+  const Index pass = routine.pass(pass_number);
+  const Index length = max(key.extents[1], 1);
+  const auto as_expr = [&](const Index& x) { return Expr(block, x.value(block)); };
+  const auto power_of_two = [&](const Index& n) {
+    return Index(block, (as_expr(1) << as_expr(n)).ssa());
+  };
+
+  const auto move = [&](const Index& task) {
+    const Index row = task / length;
+    const Index place = task % length;
+    const auto key_at = [&](const Index& at) {
+      const Ssa column = routine.load(from, {0, row, min(at, length - 1)});
+      const Index index(block, block.cast("arith.index_cast", column, "index"));
+      return Expr(block, routine.load(key, {row, index}));
+    };
+    const Index run = power_of_two(pass);
+    const Index start = place - place % run;
+    const Index other(block, (as_expr(start) ^ as_expr(run)).ssa());
+    const Index count = min(run, length - min(other, length));
+    const Expr own = key_at(place);
+    const Expr is_right = as_expr(other) < as_expr(start);
+    const Ssa ahead =
+        routine.fold(pass + 1, block.integer(0), [&](const Index& i, const Ssa& known) {
+          const Index tried = Index(block, known) + power_of_two(pass - i);
+          const Expr rival = key_at(other + tried - 1);
+          const Expr precedes = rival.is("slt", own) | (is_right & rival.equals(own));
+          return block.select(((as_expr(tried) <= as_expr(count)) & precedes).ssa(),
+                              tried.value(block), known);
+        });
+    routine.store(routine.load(from, {0, row, place}), to,
+                  {0, row, min(start, other) + place % run + Index(block, ahead)});
+  };
+  return routine.run(caller, {caller, product(caller, keys.type.extents)}, move);
+}
+
+/// As `order_of`, but `[1, rows, length]`, for a GPU: there one thread is very slow.
+TensorValue parallel_order_of(FunctionState& function, const TensorValue& keys) {
+  Block& outer = function.block();
+  const TensorType type{joined<Extent>({1}, keys.type.extents), DType::Int32};
+  const TensorValue unsorted = loop_nest(outer, {}, type, [](Block& body, const std::vector<Ssa>&) {
+    return body.cast("arith.index_cast", loop_indices(body, 3)[2], "i32");
+  });
+  Block block = outer.nested();
+  block.locate(outer.graph_path());
+  const Ssa pass = block.argument("index");
+  const Ssa carried = block.argument(type.string());
+  const TensorValue merged = merge_in_parallel(block, function.module().primitives(), keys,
+                                               with_known_extents(block, carried, type), pass);
+  block.statement("scf.yield {} : {}", merged.ssa, type);
+  const Index passes = passes_for(outer, {outer, type.extents[2]});
+  const std::vector range{outer.integer(0), passes.value(outer), outer.integer(1)};
+  const Ssa last = outer.emit(
+      type.string(), "scf.for {} = {} to {} step {} iter_args({} = {}) -> ({}) {{\n{}  }}", pass,
+      range[0], range[1], range[2], carried, unsorted.ssa, type, block.text());
+  return with_known_extents(outer, last, type);
 }
 
 }  // namespace
@@ -96,8 +169,10 @@ void lower(FunctionState& function, const Sdk::Functional::Sort& operation) {
                   const Expr key = key_of(body, elements[0], first.value.type.dtype);
                   return (operation.direction == SortDirection::Descending ? key ^ -1 : key).ssa();
                 });
-  const TensorValue order =
-      order_of(function, reshape(block, keys, {product(block, rows), length}));
+  const TensorValue matrix = reshape(block, keys, {product(block, rows), length});
+  const TensorValue order = function.module().target() == Target::Cpu
+                                ? order_of(function, matrix)
+                                : parallel_order_of(function, matrix);
 
   for (std::size_t i = 0; i < operation.operands().size(); ++i) {
     const TensorValue x = state.require_extents(function.tensor(operation.operands()[i]), extents,

@@ -31,7 +31,6 @@ const std::map<std::string_view, Forms> kPlainBinaries{
     {"Subtract", {"arith.subf", "arith.subi", "arith.subi"}},
     {"Multiply", {"arith.mulf", "arith.muli", "arith.muli"}},
     {"Divide", {"arith.divf", "", ""}},
-    {"Remainder", {"arith.remf", "", ""}},
     {"Maximum", {"arith.maximumf", "arith.maxsi", "arith.maxui"}},
     {"Minimum", {"arith.minimumf", "arith.minsi", "arith.minui"}},
     {"BitwiseAnd", {"", "arith.andi", "arith.andi"}},
@@ -71,11 +70,16 @@ Expr integer_unary(std::string_view kind, const Expr& x, DType dtype) {
     if (is_unsigned(dtype)) return x.apply("arith.minui", 1);
     return x.apply("arith.minsi", 1).apply("arith.maxsi", -1);
   }
-  // SPIR-V counts bits only in whole words.
-  const std::size_t width = std::max<std::size_t>(32, bit_width(dtype));
-  const Expr word = bits_of(x, dtype).resized(width);
-  if (kind == "PopulationCount") return word.apply("math.ctpop");
-  return word.apply("math.ctlz") - (width - bit_width(dtype));
+  // SPIR-V counts bits only in words of 32.
+  const Expr bits = bits_of(x, dtype);
+  const Expr low = bits.resized(32);
+  if (bit_width(dtype) <= 32) {
+    if (kind == "PopulationCount") return low.apply("math.ctpop");
+    return low.apply("math.ctlz") - (32 - bit_width(dtype));
+  }
+  const Expr high = (bits >> 32).resized(32);
+  if (kind == "PopulationCount") return low.apply("math.ctpop") + high.apply("math.ctpop");
+  return choose(high > 0, high.apply("math.ctlz"), low.apply("math.ctlz") + 32);
 }
 
 Expr quotient(const Expr& a, const Expr& b, DType dtype) {
@@ -119,6 +123,7 @@ Expr integer_binary(std::string_view kind, const Expr& a, const Expr& b, DType d
 
 Expr float_binary(std::string_view kind, const Expr& a, const Expr& b) {
   if (kind == "Power") return power(a, b);
+  if (kind == "Remainder") return remainder(a, b);
   if (kind == "Atan2") return arc_tangent(a, b);
   return a.apply(kPlainBinaries.at(kind).for_floats, b);
 }

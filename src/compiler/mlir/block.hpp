@@ -12,6 +12,8 @@
 #include <mln/dtype.hpp>
 #include <mln/message.hpp>
 
+#include "compiler/target.hpp"
+
 namespace Mln::Compiler::Mlir {
 
 /// An SSA value. In a `message`, it reads as its name.
@@ -50,10 +52,14 @@ template <typename Items, typename ToText>
 class Block {
  public:
   /// Values are named `%<prefix><number>`: a nested block needs a prefix of its own.
-  explicit Block(std::string prefix) : prefix_(std::move(prefix)) {}
+  /// `target` matters only to one that works on tensors.
+  explicit Block(std::string prefix, Target target = Target::Cpu)
+      : prefix_(std::move(prefix)), target_(target) {}
+
+  [[nodiscard]] Target target() const { return target_; }
 
   /// An empty block for a region of one of this block's operations.
-  [[nodiscard]] Block nested() const { return Block(prefix_ + "n"); }
+  [[nodiscard]] Block nested() const { return Block(prefix_ + "n", target_); }
 
   /// The location of the operations that follow.
   void locate(std::string_view graph_path);
@@ -90,6 +96,7 @@ class Block {
 
  private:
   std::string prefix_;
+  Target target_;
   std::size_t next_number_ = 0;
   std::string graph_path_;
   std::string location_;

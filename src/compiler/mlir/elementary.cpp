@@ -182,6 +182,32 @@ Expr power(const Expr& base, const Expr& exponent) {
   return except(result, (base < 0) & (x < kInfinity) & (is_whole ^ 1), kNan);
 }
 
+Expr remainder(const Expr& a, const Expr& b) {
+  // A magnitude is `digits * 2^(exponent - 150)`.
+  const auto exponent_of = [](const Expr& bits) { return (bits >> 23).apply("arith.maxui", 1); };
+  const auto digits_of = [&](const Expr& bits) {
+    return (bits - ((exponent_of(bits) - 1) << 23)).resized(64);
+  };
+  const Expr dividend = as_bits(absolute(a));
+  const Expr divisor = as_bits(absolute(b)).apply("arith.maxui", 1);
+  const Expr exponent = exponent_of(divisor);
+
+  // Long division, by as many places at a time as fit beside 24 digits.
+  constexpr int kPlaces = 40;
+  Expr rest = digits_of(dividend);
+  Expr places = (exponent_of(dividend) - exponent).apply("arith.maxsi", 0);
+  for (int done = 0; done < 254; done += kPlaces) {
+    const Expr now = places.apply("arith.minui", kPlaces);
+    rest = (rest << now.resized(64)) % digits_of(divisor);
+    places = places - now;
+  }
+  const Expr scaled =
+      rest.resized(32).cast("arith.sitofp", "f32") * 0x1p-23 * as_float(exponent << 23);
+  const Expr result = except(scaled.apply("math.copysign", a), dividend < divisor, a);
+  return choose((absolute(a) < kInfinity) & (absolute(b) <= kInfinity) & (as_bits(absolute(b)) > 0),
+                result, kNan);
+}
+
 Expr arc_tangent(const Expr& y, const Expr& x) {
   const Expr is_steep = absolute(y) > absolute(x);
   const Expr small = choose(is_steep, absolute(x), absolute(y));

@@ -17,7 +17,8 @@ Expr sine(const Expr& x);
 Expr cosine(const Expr& x);
 Expr tangent(const Expr& x);
 Expr cube_root(const Expr& x);
-/// These two have C's results for zeros, infinities and NaN.
+/// These have C's results for zeros, infinities and NaN. `remainder` is `fmod`, and exact.
+Expr remainder(const Expr& a, const Expr& b);
 Expr power(const Expr& base, const Expr& exponent);
 Expr arc_tangent(const Expr& y, const Expr& x);
 

@@ -64,10 +64,11 @@ std::string placeholder_executable(Target target, const std::string& name, std::
   const bool is_vulkan = target == Target::Vulkan;
   const std::string_view format =
       is_vulkan ? R"("vulkan-spirv", "vulkan-spirv-fb")" : R"("cuda", "cuda-nvptx-fb")";
-  // A SPIR-V header; spaces.
-  const std::string_view object =
-      is_vulkan ? R"(path = "none.spv", data = dense<"0x0302230700030100000000000100000000000000">)"
-                : R"(path = "none.ptx", data = dense<32>)";
+  // The name is in the path, since IREE merges executables that differ only in their symbols. The
+  // data is a SPIR-V header, or spaces.
+  const std::string object =
+      message(R"(path = "{}.{}", data = dense<{}>)", name, is_vulkan ? "spv" : "ptx",
+              is_vulkan ? R"("0x0302230700030100000000000100000000000000")" : "32");
   return message(
       R"(hal.executable.source private @call_{} attributes {{
   objects = #hal.executable.objects<{{

@@ -26,14 +26,17 @@ class Routine {
   /// Where arithmetic goes.
   [[nodiscard]] Block& block() { return block_; }
 
+  [[nodiscard]] Target target() const { return primitives_->target(); }
   /// If so, a task is one thread of very many, and has no use for vectors.
-  [[nodiscard]] bool is_on_gpu() const { return primitives_->target() != Target::Cpu; }
+  [[nodiscard]] bool is_on_gpu() const { return target() != Target::Cpu; }
 
   Array read(const TensorValue& x);
   /// The result, with no contents yet.
   Array create(const TensorType& type);
   /// The result, which is `x` changed in place: it must be `writable`.
   Array update(const TensorValue& x);
+  /// A number of the caller's.
+  Index pass(const Extent& extent);
   /// Keeps IREE from merging this call with an equal one that has another `serial`.
   void distinguish(std::int64_t serial);
 
@@ -54,7 +57,6 @@ class Routine {
 
  private:
   Array bind(const TensorType& type, std::vector<Ssa>& bindings);
-  Index pass(const Extent& extent);
   Ssa address(const Array& array, const Indices& place);
   /// Writes `line`, and starts a new block: no value from before it is reused in place of a load.
   void write(const std::string& line);

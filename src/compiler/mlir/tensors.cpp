@@ -145,7 +145,10 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
   std::vector<Ssa> elements;
   std::string maps;
   for (const LoopOperand& operand : operands) {
-    inputs.push_back(operand.value.ssa);
+    // IREE copies a widening conversion into the dispatch of a fold. Its SPIR-V then keeps the wide
+    // values in a workgroup's memory, which overflows or races.
+    const bool is_sealed = folded_loops != 0 && block.target() == Target::Vulkan;
+    inputs.push_back(is_sealed ? barrier(block, operand.value).ssa : operand.value.ssa);
     elements.push_back(inner.argument(element_type(operand.value.type.dtype)));
     maps += indexing_map(loop_count, operand.loops, operand.places) + ", ";
   }
