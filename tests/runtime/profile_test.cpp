@@ -155,9 +155,9 @@ TEST_F(Captures, AndProfilesRefuseWhatTheDeviceCannotSupply) {
   const auto attach = [&](M::ProfileSupport support, const Mln::Recorder& recorder) {
     return [&, support] {
       const auto device = std::make_shared<LimitedDevice>(support);
-      const Mln::GraphProbe probe(graph.entrypoint, "limited://0",
-                                  Mln::load_program(graph, graph.modules.front(), device, {}),
-                                  &recorder);
+      Mln::GraphProbe(graph.entrypoint)
+          .add_part("limited://0", Mln::load_program(graph, graph.modules.front(), device, {}),
+                    &recorder);
     };
   };
   constexpr M::ProfileSupport kUntimed{.executable_metadata = true};

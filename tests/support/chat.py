@@ -25,13 +25,16 @@ class ChatProject:
         self._manifest = (self._project.folder / "synps.toml").read_text()
         self._artifacts = {}
 
-    def synps_build(self, model=None, *, format="q8", settings="", source=None, command="build"):
+    def synps_build(
+        self, model=None, *, format="q8", device="local", settings="", source=None, command="build"
+    ):
         """Runs the build, and returns the finished process.
 
         `model` is a path or an `hf://` name, or None for the example's own. `settings` is added
         to the manifest, and `source` replaces the example's C++.
         """
         manifest = re.sub(r'format = ".*"', f'format = "{format}"', self._manifest)
+        manifest = manifest.replace('device = "local"', f'device = "{device}"')
         self._project.write("synps.toml", f"{manifest}\n{settings}")
         example = self._project.folder / "src" / "chat.cpp"
         original = example.read_text()

@@ -49,10 +49,10 @@ def workshop(tmp_path_factory):
     return _shared_workshop(tmp_path_factory.getbasetemp())
 
 
-def session_of(artifact):
+def session_of(artifact, backend=None):
     os.environ["MLN_RUNTIME_LIBRARY"] = str(BUILD / "lib" / "libmln_runtime.so")
     session = myelin.Runtime().session()
-    session.load(artifact)
+    session.load(artifact, backend)
     return session
 
 

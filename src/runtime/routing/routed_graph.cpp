@@ -43,6 +43,10 @@ using CallInProgress = std::unique_ptr<std::atomic<unsigned>, EndCall>;
 
 }  // namespace
 
+bool RoutedGraph::Route::is_ready() const {
+  return runner && std::ranges::none_of(gpus, [](const M::Device* gpu) { return is_lost(*gpu); });
+}
+
 RoutedGraph::RoutedGraph(const Package::Graph& graph, std::size_t index, Variants& variants,
                          std::vector<Variant*> choices, Services& session)
     : graph_(&graph),
@@ -65,7 +69,9 @@ std::vector<RoutedGraph::Usage> RoutedGraph::usage() const {
 
 bool RoutedGraph::prepare(std::size_t choice) {
   Route& route = routes_[choice];
-  if (route.runner) return true;
+  if (route.is_ready()) return true;
+  route.runner.reset();
+  route.gpus.clear();
   Variant& variant = *choices_[choice];
   std::vector<LoadedModule> modules;
   try {
@@ -88,9 +94,10 @@ bool RoutedGraph::prepare(std::size_t choice) {
   for (std::size_t part = 0; part < modules.size(); ++part) {
     route.usage[part].device = modules[part].device;
     modules[part].module->bytecode.evict();
+    if (is_gpu(modules[part].device)) route.gpus.push_back(&modules[part].program.device());
   }
   // A GPU has its own copy.
-  if (std::ranges::any_of(modules, is_gpu, &LoadedModule::device)) graph_->weights.evict();
+  if (!route.gpus.empty()) graph_->weights.evict();
   return true;
 }
 
@@ -104,7 +111,7 @@ std::vector<Buffer> RoutedGraph::run(BufferList inputs, const M::Cancellation& c
   if (!is_direct_ && (choices_.size() > 1 || choices_.front()->memory)) {
     return schedule(inputs, cancellation);
   }
-  if (!routes_.front().runner) prepare_first();
+  if (!routes_.front().is_ready()) prepare_first();
   if (is_direct_) return run_on(routes_.front(), inputs, cancellation);
   ++backend(0).calls();
   const CallInProgress call(&backend(0).calls());
@@ -149,14 +156,7 @@ std::vector<Buffer> RoutedGraph::run_on(Route& route, BufferList inputs,
                         route.last_milliseconds >= kShortMilliseconds ||
                         (!is_direct_ && choices_.size() > 1);
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-  std::vector<Buffer> results;
-  try {
-    results = route.runner->run(inputs, cancellation);
-  } catch (const Diagnostic& failure) {
-    // The next call opens the device anew.
-    if (failure.number() == M::DriverErrors::kDeviceLost.code) route.runner.reset();
-    throw;
-  }
+  std::vector<Buffer> results = route.runner->run(inputs, cancellation);
   if (is_timed) {
     route.last_milliseconds =
         std::chrono::duration<double, std::milli>(Clock::now() - start).count();

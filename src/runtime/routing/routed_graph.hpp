@@ -38,6 +38,10 @@ class RoutedGraph {
     std::unique_ptr<GraphRunner> runner;
     std::vector<Usage> usage;  // by part, once the first runner is made
     double last_milliseconds = 0;
+    std::vector<const M::Device*> gpus;  // which `runner` keeps alive
+
+    /// Not if a device was lost: it must be opened anew.
+    [[nodiscard]] bool is_ready() const;
   };
 
   [[nodiscard]] const Assignment& assignment(std::size_t choice) const {
