@@ -62,6 +62,31 @@ static int32_t buffer_map(uintptr_t buffer, size_t offset, size_t size, int32_t 
   return 0;
 }
 
+static void move_bytes(uint8_t* to, const uint8_t* from, size_t size) {
+  for (size_t i = 0; i < size; ++i) to[i] = from[i];
+}
+
+static int32_t buffer_read(uintptr_t buffer, size_t offset, void* bytes, size_t size,
+                           mln_native_sink sink) {
+  uint8_t* own = NULL;
+  buffer_map(buffer, offset, size, 0, &own, sink);
+  if (own != NULL) move_bytes(bytes, own, size);
+  return 0;
+}
+
+static int32_t buffer_write(uintptr_t buffer, size_t offset, const void* bytes, size_t size,
+                            mln_native_sink sink) {
+  uint8_t* own = NULL;
+  buffer_map(buffer, offset, size, 1, &own, sink);
+  if (own != NULL) move_bytes(own, bytes, size);
+  return 0;
+}
+
+static int32_t buffer_copy(uintptr_t source, uintptr_t destination, mln_native_sink sink) {
+  if (source == 0) return 0;
+  return buffer_write(destination, 0, ((Buffer*)source)->bytes, buffer_size(source), sink);
+}
+
 static int32_t artifact_asset(void* artifact, mln_native_text name, mln_native_text* result,
                               mln_native_sink sink) {
   fail("a constructor that runs during the build cannot use assets");
@@ -93,7 +118,10 @@ int main(int argc, char** argv) {
                                        .buffer_shape = buffer_shape,
                                        .buffer_map = buffer_map,
                                        .artifact_asset = artifact_asset,
-                                       .warn = warn};
+                                       .warn = warn,
+                                       .buffer_read = buffer_read,
+                                       .buffer_write = buffer_write,
+                                       .buffer_copy = buffer_copy};
   const mln_native_sink sink = {report, NULL};
   provider->attach(&host, NULL, sink);
   uintptr_t name = 0;

@@ -1,6 +1,7 @@
 """The examples on Vulkan, by a change of `backend.device` alone."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from support.chat import ChatSession, assert_same_logits, graph_logits
 from support.examples import session_of
 from support.images import photo, saved
 from support.llama_reference import LlamaReference, mean_kl_divergence
-from support.project import output_of
+from support.project import mln, output_of
 from support.tiny_bert import TinyBert
 from support.tiny_llama import write_tiny_llama
 from support.tiny_resnet import TinyResNet
@@ -61,15 +62,20 @@ def test_the_cases_of_the_onnx_example_pass(workshop):
     output_of(workshop.synps("test"))
 
 
+@pytest.fixture(scope="module")
+def tiny_llama(tmp_path_factory):
+    return write_tiny_llama(tmp_path_factory.mktemp("llama"), odd_sizes=True)
+
+
 def decoding(tokens):
     """A prompt, and then one token at a time."""
     return [(0, tokens[:8]), *((i, [tokens[i]]) for i in range(8, len(tokens)))]
 
 
 @pytest.mark.parametrize("size", MODELS)
-def test_chat_at_q8_is_as_close_to_f32_as_on_the_cpu(chat_project, tmp_path, size):
+def test_chat_at_q8_is_as_close_to_f32_as_on_the_cpu(chat_project, tiny_llama, size):
     if size == "tiny":
-        model = write_tiny_llama(tmp_path, odd_sizes=True)
+        model = tiny_llama
         tokens = np.random.default_rng(1).integers(0, 300, 40).tolist()
     else:
         files = ["*config.json", "tokenizer.json", "*.safetensors"]
@@ -86,6 +92,16 @@ def test_chat_at_q8_is_as_close_to_f32_as_on_the_cpu(chat_project, tmp_path, siz
     if size == "real":
         with ChatSession(artifacts[1]) as session:
             assert "Tokyo" in session.send("What is the capital of Japan?", max_tokens=10).text
+
+
+def test_chat_leaves_its_cache_on_the_device(chat_project, tiny_llama, tmp_path):
+    artifact, trace = chat_project.build(tiny_llama, device="vulkan"), tmp_path / "trace.json"
+    request = json.dumps({"prompt": "a", "max_tokens": 6, "ignore_eos": True})
+    output_of(mln("run", artifact, "--input", request, "--trace", trace))
+    spans = Counter(event["name"] for event in json.loads(trace.read_text())["traceEvents"])
+    calls = spans["llama.forward"]
+    # The tokens and the wanted rows go there, and the logits come back.
+    assert calls > 1 and (spans["to vulkan://"], spans["from vulkan://"]) == (2 * calls, calls)
 
 
 @pytest.mark.full

@@ -109,6 +109,23 @@ std::int32_t show_warning(const mln_native_diagnostic* warning, Sink sink) {
   return report_failure(sink, [&] { warn(from_native(*warning)); });
 }
 
+std::int32_t buffer_read(Handle buffer, std::size_t offset, void* bytes, std::size_t size,
+                         Sink sink) {
+  return report_failure(
+      sink, [&] { Calls::buffer_read(buffer, offset, {static_cast<std::byte*>(bytes), size}); });
+}
+
+std::int32_t buffer_write(Handle buffer, std::size_t offset, const void* bytes, std::size_t size,
+                          Sink sink) {
+  return report_failure(sink, [&] {
+    Calls::buffer_write(buffer, offset, {static_cast<const std::byte*>(bytes), size});
+  });
+}
+
+std::int32_t buffer_copy(Handle source, Handle destination, Sink sink) {
+  return report_failure(sink, [&] { Calls::buffer_copy(source, destination); });
+}
+
 constexpr mln_native_host kTable{.struct_size = sizeof(mln_native_host),
                                  .buffer_create = buffer_create,
                                  .buffer_share = buffer_share,
@@ -123,7 +140,10 @@ constexpr mln_native_host kTable{.struct_size = sizeof(mln_native_host),
                                  .session_emit = session_emit,
                                  .session_devices = session_devices,
                                  .session_cancel = session_cancel,
-                                 .warn = show_warning};
+                                 .warn = show_warning,
+                                 .buffer_read = buffer_read,
+                                 .buffer_write = buffer_write,
+                                 .buffer_copy = buffer_copy};
 
 }  // namespace
 

@@ -1,7 +1,5 @@
 // The calls that a provider makes, through the table that the Runtime gives it.
 
-#include <cstring>
-
 #include <mln/sdk/native/provider.hpp>
 
 #include "runtime/portable/native_boundary.hpp"
@@ -22,16 +20,6 @@ Handle handle_from(Function function, Arguments... arguments) {
   Handle result = 0;
   call_native(function, arguments..., &result);
   return result;
-}
-
-std::uint8_t* map(Handle buffer, std::size_t offset, std::size_t size, bool writable) {
-  std::uint8_t* data = nullptr;
-  call_native(host().buffer_map, buffer, offset, size, writable ? 1 : 0, &data);
-  return data;
-}
-
-void move_bytes(void* destination, const void* source, std::size_t size) {
-  if (size != 0) std::memmove(destination, source, size);
 }
 
 }  // namespace
@@ -61,17 +49,15 @@ std::vector<std::int64_t> buffer_shape(Handle buffer) {
 }
 
 void buffer_read(Handle buffer, std::size_t offset, std::span<std::byte> destination) {
-  move_bytes(destination.data(), map(buffer, offset, destination.size(), false),
-             destination.size());
+  call_native(host().buffer_read, buffer, offset, destination.data(), destination.size());
 }
 
 void buffer_write(Handle buffer, std::size_t offset, std::span<const std::byte> source) {
-  move_bytes(map(buffer, offset, source.size(), true), source.data(), source.size());
+  call_native(host().buffer_write, buffer, offset, source.data(), source.size());
 }
 
 void buffer_copy(Handle source, Handle destination) {
-  const std::size_t size = buffer_size(source);
-  move_bytes(map(destination, 0, size, true), map(source, 0, size, false), size);
+  call_native(host().buffer_copy, source, destination);
 }
 
 Handle session_asset(Handle session, std::string_view name) {
@@ -115,7 +101,10 @@ std::span<const std::uint8_t> Context::asset(std::string_view name) const {
 }
 
 std::span<const std::uint8_t> bytes_of(const Buffer& buffer) {
-  return {map(Mln::Detail::BufferAccess::borrow(buffer), 0, buffer.size(), false), buffer.size()};
+  std::uint8_t* data = nullptr;
+  call_native(host().buffer_map, Mln::Detail::BufferAccess::borrow(buffer), 0, buffer.size(), 0,
+              &data);
+  return {data, buffer.size()};
 }
 
 }  // namespace Sdk::Native

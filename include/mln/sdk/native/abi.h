@@ -69,7 +69,8 @@ typedef struct mln_native_host {
   size_t (*buffer_size)(uintptr_t buffer);
   /* Returns the rank. `*shape` is valid as long as the handle. */
   size_t (*buffer_shape)(uintptr_t buffer, const int64_t** shape);
-  /* The address of `size` bytes at `offset`, valid as long as the handle. */
+  /* The address of `size` bytes at `offset`, valid as long as the handle. A state then stays on
+   * the host. */
   int32_t (*buffer_map)(uintptr_t buffer, size_t offset, size_t size, int32_t writable,
                         uint8_t** result, mln_native_sink sink);
 
@@ -92,6 +93,13 @@ typedef struct mln_native_host {
 
   /* Fails if a handler promotes the warning to an error. */
   int32_t (*warn)(const mln_native_diagnostic* warning, mln_native_sink sink);
+
+  /* These copy, and leave a state on its device. */
+  int32_t (*buffer_read)(uintptr_t buffer, size_t offset, void* bytes, size_t size,
+                         mln_native_sink sink);
+  int32_t (*buffer_write)(uintptr_t buffer, size_t offset, const void* bytes, size_t size,
+                          mln_native_sink sink);
+  int32_t (*buffer_copy)(uintptr_t source, uintptr_t destination, mln_native_sink sink);
 } mln_native_host;
 
 typedef struct mln_native_function {
