@@ -66,6 +66,20 @@ def test_a_lost_device_is_opened_anew_and_its_states_are_not_made_up(net, kind):
     assert host(net.artifact(net.on("vulkan")), lines) == expected
 
 
+def test_a_state_that_a_lost_device_only_read_is_kept(net):
+    lines = """
+        session = loaded()
+        x = session.state("x", np.ones((1, 8), np.float32))
+        product = lambda: session.buffers("net.forward", [x, np.zeros(3, np.float32)])[0].read()
+        before = product()
+        fault("lost")
+        product()
+        fault()
+        print(product() == before, any(before))
+    """
+    assert host(net.artifact(net.on("vulkan")), lines) == ["E3423", "True True"]
+
+
 def test_a_call_that_exhausts_the_device_fails_alone(net):
     lines = """
         session = loaded()

@@ -158,6 +158,8 @@ Buffer JoinedContext::place(StateBuffer& state, std::size_t part_index, bool wil
   if (!bytes || !part.suits(*bytes)) {
     const Buffer moved =
         part.allocate(state.size(), bytes ? MemoryKind::Device : MemoryKind::Zeroed);
+    // A copy on a lost device is no loss if the state's home is as new.
+    if (bytes && owner_of(*bytes) == nullptr) bytes = state.on_host();
     if (bytes) part.upload(bytes->is_host_visible() ? *bytes : copy_to_host(*bytes), moved);
     state.keep_copy(moved);
     bytes = moved;
