@@ -61,7 +61,39 @@ struct Cached : Module {
   }
 };
 
+struct Noise : Module {
+  Tensors graph(std::span<const Tensor> x) override {
+    const Tensor low = operations.insert<Functional::Const>(Weight{{}, {}, 0.0});
+    const Tensor high = operations.insert<Functional::Const>(Weight{{}, {}, 1.0});
+    return {operations.insert<Functional::Rng>(low, high, x[0], Shape{kAny},
+                                               Functional::Distribution::Uniform)};
+  }
+};
+
+/// Three draws, of the extent that it is given.
+struct Noises : Module {
+  Child<Noise> a = modules.insert<Noise>("a");
+  Child<Noise> b = modules.insert<Noise>("b");
+
+  Noises() { name = "noises"; }
+  [[nodiscard]] std::vector<Tensors> specializations() const override { return {{{{1}, Int32}}}; }
+  Tensors graph(std::span<const Tensor> x) override {
+    return {a->graph(x)[0], b->graph(x)[0], a->graph(x)[0]};
+  }
+};
+
+/// Each element's share of its column.
+struct Shares : Module {
+  Shares() { name = "shares"; }
+  [[nodiscard]] std::vector<Tensors> specializations() const override {
+    return {{{{kAny, kAny, kAny}, Float32}}};
+  }
+  Tensors graph(std::span<const Tensor> x) override { return {softmax(x[0], 1)}; }
+};
+
 }  // namespace
 
 PUBLISH(net, Net{});
 PUBLISH(cached, Cached{});
+PUBLISH(noises, Noises{});
+PUBLISH(shares, Shares{});

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.project import code_blocks, diagnostic_of, mln, output_of, run
 from support.vulkan import UNVALIDATED
@@ -55,6 +56,26 @@ def test_a_split_graph_has_the_transfers_of_its_topology(net, runtime, tmp_path,
     calls = {route.device: route.invocations for route in session.routes()}
     assert calls == {"local-task://": 4, "vulkan://": 4}
     assert timeline(net, artifact, tmp_path)[0] == transfers
+
+
+def test_a_cut_does_not_change_the_random_numbers(net, runtime):
+    both = 'backend.flags.iree-hal-target-device = "local,vulkan"\n'
+    tables = net.on("local", "noises") + both + net.on("vulkan", "noises.b")
+    draws = []
+    for backend in ("local", "vulkan"):
+        session = runtime.session()
+        session.load(net.artifact(tables, "noises"), backend)
+        draws.append(session.arrays("noises.forward", [np.int32([5])]))
+    np.testing.assert_array_equal(*draws)
+    assert np.unique(draws[0]).size == 15
+
+
+def test_every_thread_sees_a_reduction_that_another_made(net, runtime):
+    session = runtime.session()
+    session.load(net.artifact(net.on("vulkan", "shares"), "shares"))
+    x = net.normal(3, 37, 45)
+    (shares,) = session.arrays("shares.forward", [x])
+    np.testing.assert_allclose(shares, np.exp(x) / np.exp(x).sum(1, keepdims=True), 1e-5)
 
 
 def test_a_split_graph_needs_all_its_backends(net, tmp_path):

@@ -184,7 +184,7 @@ y = Softsign(x)
 """
 
 
-def check(folder, lines, opset):
+def check(folder, lines, opset, tables=""):
     lines = lines.strip().splitlines()
     nodes = "\n".join(
         re.sub(r"\b(y|_\w)\b", rf"\1_{index}", line).replace(";", "\n")
@@ -192,7 +192,7 @@ def check(folder, lines, opset):
     )
     outputs = [f"y_{index}" for index in range(len(lines))]
     model = onnx_model(INPUTS, outputs, nodes, opset, **CONSTANTS)
-    expected_of, artifact = onnx_runtime(model), onnx_project(folder, model).build()
+    expected_of, artifact = onnx_runtime(model), onnx_project(folder, model, tables).build()
     wrong = set()
     for sizes in SIZES:
         inputs = inputs_of(*sizes)
@@ -216,6 +216,12 @@ def test_common_operators_match_onnx_runtime_at_every_size(tmp_path):
 @pytest.mark.full
 def test_rare_operators_match_onnx_runtime_at_every_size(tmp_path):
     check(tmp_path, RARE, 21)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("lines", [COMMON, RARE], ids=["common", "rare"])
+def test_operators_match_onnx_runtime_on_vulkan(tmp_path, lines):
+    check(tmp_path, lines, 21, '[policies."*"]\nbackend.device = "vulkan"\n')
 
 
 @pytest.mark.full

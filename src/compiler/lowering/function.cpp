@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <mln/sdk/functional/control.hpp>
+
 #include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/boundary.hpp"
 #include "compiler/lowering/chains.hpp"
@@ -46,7 +48,25 @@ std::vector<std::string> declare_inputs(FunctionState& function, const Trace& tr
   return declarations;
 }
 
+std::int64_t count_rngs(const Sdk::Operation& operation) {
+  std::int64_t count = operation.kind() == "Rng" ? 1 : 0;
+  if (const auto* loop = dynamic_cast<const Sdk::Functional::Loop*>(&operation)) {
+    for (const Sdk::Operation* step : loop->body.operations) count += count_rngs(*step);
+  }
+  return count;
+}
+
 }  // namespace
+
+RandomKeys random_keys_of(const Trace& whole) {
+  RandomKeys keys;
+  std::int64_t count = 0;
+  for (const Sdk::Operation* operation : whole.operations) {
+    keys[operation] = count;
+    count += count_rngs(*operation);
+  }
+  return keys;
+}
 
 Signature signature_of(const Trace& trace, std::string symbol) {
   Signature signature{std::move(symbol), {}, {}, {}};
@@ -67,13 +87,15 @@ Signature signature_of(const Trace& trace, std::string symbol) {
 }
 
 std::string lower_function(ModuleState& module, const Trace& trace, const Signature& signature,
-                           const std::string& path, std::int64_t& random_keys) {
-  FunctionState function(module, random_keys);
+                           const std::string& path, const RandomKeys& random_keys) {
+  std::int64_t next_key = 0;
+  FunctionState function(module, next_key);
   function.block().locate(path);
   const std::vector<std::string> inputs = declare_inputs(function, trace, signature);
   const Barriers barriers(trace.operations, module.policies());
   const Chains chains(trace, module);
   for (const Sdk::Operation* operation : trace.operations) {
+    next_key = random_keys.at(operation);
     if (!chains.lower(function, *operation)) lower_operation(function, *operation);
     barriers.apply(function, *operation);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,10 +27,15 @@ struct Signature {
 /// Of the function that `lower_function` makes of `trace`.
 [[nodiscard]] Signature signature_of(const Trace& trace, std::string symbol);
 
-/// The MLIR of `trace`, in the graph at `path`. `random_keys` counts the `Rng`s of the
-/// specialization, which may have more functions than this.
+/// For each operation, the number of `Rng`s before it.
+using RandomKeys = std::map<const Sdk::Operation*, std::int64_t>;
+
+/// Of a whole specialization, so that its random numbers do not depend on how it is cut.
+[[nodiscard]] RandomKeys random_keys_of(const Trace& whole);
+
+/// The MLIR of `trace`, in the graph at `path`.
 [[nodiscard]] std::string lower_function(ModuleState& module, const Trace& trace,
                                          const Signature& signature, const std::string& path,
-                                         std::int64_t& random_keys);
+                                         const RandomKeys& random_keys);
 
 }  // namespace Mln::Compiler

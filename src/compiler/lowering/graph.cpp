@@ -49,9 +49,8 @@ class GraphWriter {
     ModuleState module = new_module(device);
     std::string functions;
     for (std::size_t i = 0; i < traces_.size(); ++i) {
-      std::int64_t random_keys = 0;
-      functions +=
-          lower_function(module, traces_[i], graph_.signatures[i], root_.path(), random_keys);
+      functions += lower_function(module, traces_[i], graph_.signatures[i], root_.path(),
+                                  random_keys_of(traces_[i]));
     }
     add_module(module, functions);
   }
@@ -63,7 +62,7 @@ class GraphWriter {
       modules.emplace(device, new_module(device));
     }
     for (std::size_t i = 0; i < traces_.size(); ++i) {
-      std::int64_t random_keys = 0;
+      const RandomKeys random_keys = random_keys_of(traces_[i]);
       std::vector<Package::Stage>& described = graph_.stages[i];
       for (const Stage& stage : cut_into_stages(traces_[i], placement_)) {
         const Signature signature = signature_of(

@@ -144,10 +144,10 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
   std::vector<Ssa> inputs;
   std::vector<Ssa> elements;
   std::string maps;
+  // IREE puts a widening conversion before a fold, and the fold's users, into its dispatch. Its
+  // SPIR-V then passes values between them in a workgroup's memory, which overflows or races.
+  const bool is_sealed = folded_loops != 0 && block.target() == Target::Vulkan;
   for (const LoopOperand& operand : operands) {
-    // IREE copies a widening conversion into the dispatch of a fold. Its SPIR-V then keeps the wide
-    // values in a workgroup's memory, which overflows or races.
-    const bool is_sealed = folded_loops != 0 && block.target() == Target::Vulkan;
     inputs.push_back(is_sealed ? barrier(block, operand.value).ssa : operand.value.ssa);
     elements.push_back(inner.argument(element_type(operand.value.type.dtype)));
     maps += indexing_map(loop_count, operand.loops, operand.places) + ", ";
@@ -163,12 +163,14 @@ TensorValue folding_loop_nest(Block& block, const std::vector<LoopOperand>& oper
   const std::string arguments = list(elements, [](const Ssa& e) { return e.name + ": " + e.type; });
   const std::string ins =
       inputs.empty() ? "" : message("ins({} : {}) ", names(inputs), types(inputs));
-  return {block.emit(initial.ssa.type,
-                     "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} {}"
-                     "outs({} : {}) {{\n  ^body({}):\n{}  }} -> {}",
-                     maps, iterators, ins, initial.ssa, initial.type, arguments, inner.text(),
-                     initial.type),
-          initial.type};
+  const TensorValue result{
+      block.emit(initial.ssa.type,
+                 "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} {}"
+                 "outs({} : {}) {{\n  ^body({}):\n{}  }} -> {}",
+                 maps, iterators, ins, initial.ssa, initial.type, arguments, inner.text(),
+                 initial.type),
+      initial.type};
+  return is_sealed ? barrier(block, result) : result;
 }
 
 }  // namespace Mln::Compiler::Mlir
