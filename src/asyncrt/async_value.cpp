@@ -1,9 +1,40 @@
 #include <asyncrt/async_value.hpp>
 
+#include <algorithm>
+#include <iterator>
+
 namespace M::Detail {
 namespace {
 
 constexpr Mln::Error kAbandoned{3502, "a promise was destroyed before it delivered its value"};
+
+/// The continuations of one value. Each may settle another value, and so nest another Delivery.
+class Delivery {
+ public:
+  explicit Delivery(std::vector<std::function<void()>> continuations)
+      : continuations_(std::move(continuations)) {}
+  Delivery(const Delivery&) = delete;
+  Delivery& operator=(const Delivery&) = delete;
+  ~Delivery() { innermost = outer_; }
+
+  void run() {
+    if (depth_ > kDeepest) {
+      std::ranges::move(continuations_, std::back_inserter(outer_->continuations_));
+      return;
+    }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list may grow meanwhile.
+    for (std::size_t i = 0; i < continuations_.size(); ++i) std::exchange(continuations_[i], {})();
+  }
+
+ private:
+  /// Past this, a chain goes on in the loop of the outer one, since it would overflow the stack.
+  static constexpr int kDeepest = 64;
+  static inline thread_local Delivery* innermost = nullptr;
+
+  std::vector<std::function<void()>> continuations_;
+  Delivery* const outer_ = std::exchange(innermost, this);
+  const int depth_ = outer_ != nullptr ? outer_->depth_ + 1 : 1;
+};
 
 }  // namespace
 
@@ -38,7 +69,7 @@ void AsyncState::settle(std::exception_ptr error) {
     continuations.swap(continuations_);
   }
   settled_.notify_all();
-  for (const auto& continuation : continuations) continuation();
+  Delivery(std::move(continuations)).run();
 }
 
 void AsyncState::abandon() {

@@ -169,6 +169,23 @@ TEST(AsyncValue, DeliversAResultAlongAChain) {
   EXPECT_EQ(text.get(), "42");
 }
 
+TEST(AsyncValue, AChainMayBeLongerThanTheStack) {
+  constexpr int kLinks = 100'000;
+  const auto chain_from = [](M::AsyncValue<int> value) {
+    for (int i = 0; i < kLinks; ++i) value = value.then([](int count) { return count + 1; });
+    return value;
+  };
+  M::Promise<int> promise;
+  const auto first = chain_from(promise.value());
+  promise.set(0);
+  EXPECT_EQ(first.get(), kLinks);
+
+  auto dropped = std::make_unique<M::Promise<int>>();
+  const auto second = chain_from(dropped->value());
+  dropped.reset();
+  EXPECT_THAT([&] { return second.get(); }, Raises("E3502"));
+}
+
 TEST(AsyncValue, AnErrorSkipsWhatDependsOnIt) {
   M::Promise<int> promise;
   bool has_run = false;
