@@ -1,7 +1,11 @@
 #include <mlrt/host_primitive.hpp>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <latch>
 #include <map>
@@ -250,16 +254,39 @@ TEST_P(HostPrimitives, AnArgumentOutlivesAFailedCallUntilThePrimitiveEnds) {
   EXPECT_EQ(watch.expired(), !GetParam().starts_with("local")) << "a GPU has its own copy";
   EXPECT_THAT(*held.x, ElementsAre(1, 2, 3, 4));
 
-  std::atomic<bool> has_ended = false;
-  auto closing = std::async(std::launch::async, [&] {
-    context.reset();
-    return has_ended.load();
-  });
-  std::this_thread::yield();
-  has_ended = true;
+  auto closing = std::async(std::launch::async, [&] { context.reset(); });
+  // However slow the machine, this holds if the destructor waits.
+  EXPECT_EQ(closing.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
   held.finish();
-  EXPECT_TRUE(closing.get());
+  closing.get();
   EXPECT_TRUE(watch.expired());
+}
+
+TEST_P(HostPrimitives, TheChildOfAForkDoesNotWaitForThoseOfItsParent) {
+  if (GetParam() == "vulkan") GTEST_SKIP() << "a GPU does not survive `fork`";
+  hold("first");
+  bool fails = true;
+  set("second", [&](In x, Out y) {
+    if (std::exchange(fails, false)) throw std::runtime_error("no luck");
+    add_one(x, y);
+  });
+  EXPECT_THAT([&] { branches(); }, Raises("E3330"));
+  for (const bool calls : {false, true}) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      const bool works = !calls || branches() == expected;
+      context.reset();
+      program.reset();
+      // As when a provider's instance drops the work that it had queued.
+      held.promise.fail(Mln::diagnostic(M::kCancelled));
+      _exit(works ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  held.finish();
 }
 
 TEST_P(HostPrimitives, CanBeCFunctions) {

@@ -18,11 +18,13 @@ constexpr std::chrono::milliseconds kCancellationPoll{1};
 }  // namespace
 
 Schedule::~Schedule() {
+  if (mailbox_->is_inherited()) return;
   std::unique_lock lock(mailbox_->mutex);
   mailbox_->changed.wait(lock, [this] { return mailbox_->ended == mailbox_->started; });
 }
 
 Milestone Schedule::add(std::unique_ptr<Step> step, Milestone after) {
+  if (is_empty() && mailbox_->is_inherited()) mailbox_ = std::make_shared<Mailbox>();
   entries_.push_back({std::move(step), std::move(after), make<Ticket>(), allocated_});
   return {0, {entries_.back().ticket}};
 }

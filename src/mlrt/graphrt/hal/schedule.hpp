@@ -3,6 +3,8 @@
 // The bytecode does not wait for a host primitive, but runs ahead to find other branches. What it
 // asks for meanwhile waits here, until the fences that it names allow it.
 
+#include <unistd.h>
+
 #include <condition_variable>
 #include <cstdint>
 #include <list>
@@ -33,6 +35,10 @@ class Step {
 
 /// How the threads that run host primitives tell a context of their end.
 struct Mailbox {
+  /// In the child of a `fork` those threads are gone, and one may have left the mutex locked.
+  [[nodiscard]] bool is_inherited() const { return getpid() != process; }
+
+  const pid_t process = getpid();
   std::mutex mutex;
   std::condition_variable changed;
   std::uint64_t started = 0;

@@ -3,7 +3,7 @@
 // The imports that a user's host primitives supply. A graph declares one as
 //
 //   util.func private @module.name(<inputs>..., <a tensor like each result>...) -> (<results>...)
-//       attributes {iree.abi.model = "coarse-fences", nosideeffects}
+//       attributes {iree.abi.model = "coarse-fences"}
 //
 // With that model IREE adds a fence to wait for and one to signal, and carries on with the results
 // before they are written. So they must have their memory at once, and the graph says how much with

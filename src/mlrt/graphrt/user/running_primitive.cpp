@@ -108,7 +108,7 @@ bool RunningPrimitive::is_unwanted() const {
 
 void RunningPrimitive::end(std::exception_ptr failure) noexcept {
   tensors_.clear();
-  if (failure) failure = located(failure, primitive_.name);
+  if (failure) failure = located(failure, name_);
   const std::lock_guard lock(mailbox_->mutex);
   has_ended_ = true;
   failure_ = std::move(failure);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <mlrt/host_primitive.hpp>
@@ -37,6 +38,8 @@ class RunningPrimitive final : private mlrt_host_call,
   void end(std::exception_ptr failure) noexcept;
 
   const HostPrimitive& primitive_;
+  /// A copy, since in the child of a `fork` the end may come after the Program's.
+  const std::string name_ = primitive_.name;
   std::vector<Tensor> tensors_;
   std::vector<mlrt_operand> operands_;
   std::atomic<bool> is_taken_{false};
