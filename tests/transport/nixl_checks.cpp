@@ -1,12 +1,14 @@
 // <mlrt/nixl.hpp> on the real library, between Agents of one process. test_nixl.py runs it.
 
 #include <csignal>
+#include <future>
 #include <optional>
 #include <random>
 #include <thread>
 
 #include <mlrt/nixl.hpp>
 
+#include "mlrt/driver/nixl/host_signals.hpp"
 #include "support/diagnostics.hpp"
 
 namespace {
@@ -46,6 +48,23 @@ TEST(Nixl, LeavesTheHostsSignalsAlone) {
   const auto before = handlers();
   const Agent agent;
   EXPECT_EQ(handlers(), before);
+}
+
+TEST(Nixl, AnAgentThatStartsDuringAnotherDoesNotTakeUcxsHandlersForTheHosts) {
+  const auto of_the_host = std::signal(SIGHUP, SIG_DFL);
+  std::promise<void> second_has_started, first_has_ended;
+  std::jthread second;
+  M::Nixl::sparing_host_signals([&] {
+    std::signal(SIGHUP, SIG_IGN);
+    second = std::jthread(M::Nixl::sparing_host_signals, [&] {
+      second_has_started.set_value();
+      first_has_ended.get_future().wait();
+    });
+    second_has_started.get_future().wait_for(std::chrono::milliseconds(100));
+  });
+  first_has_ended.set_value();
+  second.join();
+  EXPECT_EQ(std::signal(SIGHUP, of_the_host), SIG_DFL);
 }
 
 TEST(Nixl, TheDocumentedLinesWrite) {

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <exception>
 #include <functional>
+#include <mutex>
 
 #include "base/thread.hpp"
 
@@ -17,6 +18,9 @@ inline constexpr std::size_t kThreadStackBytes = std::size_t{8} << 20;
 /// As it loads, UCX takes over five signals and the loading thread's alternate stack. The threads
 /// that it starts inherit their maker's mask, which on a thread of ours blocks the host's signals.
 inline void sparing_host_signals(const std::function<void()>& start_ucx) {
+  // Handlers are the whole process's: a second thread would find UCX's, and put those back.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   constexpr std::array kTaken{SIGILL, SIGSEGV, SIGBUS, SIGFPE, SIGHUP};
   std::array<struct sigaction, kTaken.size()> actions{};
   for (std::size_t i = 0; i < kTaken.size(); ++i) ::sigaction(kTaken[i], nullptr, &actions[i]);
