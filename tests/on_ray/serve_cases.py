@@ -13,6 +13,9 @@ from ray import serve
 from support.local_ray import two_nodes
 from support.project import code_blocks
 
+#: More than the sockets' buffers hold.
+LONG = bytes(range(256)) * (1 << 17)
+
 
 @pytest.fixture(scope="module", autouse=True)
 def applications():
@@ -27,6 +30,8 @@ def applications():
                 artifact, entrypoint=f"application.{name}", max_request_bytes=100
             )
             serve.run(application, name=route, route_prefix=f"/{route}")
+        echo = myelin.ray.deployment(copy, max_request_bytes=len(LONG))
+        serve.run(echo, name="echo", route_prefix="/echo")
         Path(copy).unlink()
         yield
         serve.shutdown()
@@ -63,6 +68,12 @@ def test_values_arrive_during_the_call_and_a_client_that_leaves_cancels_it():
         answer("spin", b"", timeout=2)  # It leaves before any value.
     with request("spin", b"third") as response:
         assert response.read(5) == b"third"
+
+
+def test_a_client_that_does_not_read_holds_up_no_other():
+    with request("echo", LONG) as slow:
+        assert answer("echo", b"next") == (200, b"next")
+        assert slow.read() == LONG
 
 
 def test_a_failure_before_the_first_value_is_a_status_with_the_diagnostic():

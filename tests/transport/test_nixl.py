@@ -18,9 +18,13 @@ PATIENCE = 600
 
 
 @pytest.fixture(scope="module")
-def artifact(chat_project, tmp_path_factory):
-    model = write_tiny_llama(tmp_path_factory.mktemp("tiny"), max_position_embeddings=1024)
-    return chat_project.build(model, format="f32")
+def model(tmp_path_factory):
+    return write_tiny_llama(tmp_path_factory.mktemp("tiny"), max_position_embeddings=1024)
+
+
+@pytest.fixture(scope="module")
+def artifact(chat_project, model):
+    return chat_project.build(model, format="f32", device="local")
 
 
 @pytest.fixture
@@ -53,7 +57,9 @@ def test_the_driver(hosts):
     hosts[0].run(BUILD / "tests/nixl_checks")
 
 
-def test_the_example_decodes_what_one_process_would(hosts, artifact):
+@pytest.mark.parametrize("device", ["local", "vulkan"])
+def test_the_example_decodes_what_one_process_would(hosts, chat_project, model, device):
+    artifact = chat_project.build(model, format="f32", device=device)
     words = " ".join(random.Random(0).choices(["the", "cat", "sat", "on", "a", "mat"], k=300))
     request = {"prompt": words, "max_tokens": 40, "ignore_eos": True, "speculate": False}
     with ChatSession(artifact) as alone:
