@@ -8,7 +8,7 @@ pytestmark = pytest.mark.each_device
 
 @pytest.fixture(scope="module")
 def artifact(graphs_of):
-    return graphs_of("elements").artifact(["loops", "maps"])
+    return graphs_of("elements").artifact(["loops", "loops_on_sums", "maps"])
 
 
 @pytest.mark.parametrize("rows", [0, 2, 19])
@@ -19,6 +19,12 @@ def test_loops_carry_their_value_and_use_what_is_outside(artifact, call, normal,
         horner = horner * np.tanh(y) + index
     nested = np.int32(rows + sum(i * j for i in range(4) for j in range(3)))
     call.check(artifact, "loops", [x, y], [horner, x, nested, np.roll(x, -1000, 1), y], 1e-5)
+
+
+def test_a_loop_starts_from_a_value_that_was_computed_beside_another(artifact, call, normal):
+    x = normal(10, 5, 3)
+    sums, squares = x.sum(1), (x * x).sum(1)
+    call.check(artifact, "loops_on_sums", [x], [3 * sums + squares, sums + squares], 1e-5)
 
 
 def test_a_body_checks_dynamic_extents(artifact, call, normal):

@@ -61,12 +61,19 @@ class ScalarBody {
   std::map<const Sdk::Operation*, Ssa> scalars_;
 };
 
+/// IREE loses the offset of a dynamic tensor that enters a loop from an allocation shared with
+/// others, when their sizes could overflow. After a barrier it has no offset.
+TensorValue fit_to_carry(Block& block, const TensorValue& x) {
+  return x.type.dynamic_extents().empty() ? x : barrier(block, x);
+}
+
 }  // namespace
 
 void lower(FunctionState& function, const Loop& operation) {
   const Body& body = operation.body;
   const TensorValue initial =
-      function.tensor(operation.operands()[0], function.compute_dtype(operation));
+      fit_to_carry(function.block(),
+                   function.tensor(operation.operands()[0], function.compute_dtype(operation)));
   const TensorType& type = initial.type;
 
   FunctionState inner = function.nested();
@@ -82,9 +89,10 @@ void lower(FunctionState& function, const Loop& operation) {
     lower_operation(inner, *step);
     barriers.apply(inner, *step);
   }
-  const TensorValue next = OperationState(inner, operation)
-                               .require_extents(inner.tensor(body.result, type.dtype), type.extents,
-                                                "the body changes the value's shape");
+  TensorValue next = OperationState(inner, operation)
+                         .require_extents(inner.tensor(body.result, type.dtype), type.extents,
+                                          "the body changes the value's shape");
+  if (body.operations.empty()) next = fit_to_carry(block, next);
   block.statement("scf.yield {} : {}", next.ssa, type);
 
   Block& outer = function.block();

@@ -144,9 +144,11 @@ TensorValue parallel_order_of(FunctionState& function, const TensorValue& keys) 
   block.statement("scf.yield {} : {}", merged.ssa, type);
   const Index passes = passes_for(outer, {outer, type.extents[2]});
   const std::vector range{outer.integer(0), passes.value(outer), outer.integer(1)};
+  // As for a Loop, IREE would lose its offset.
+  const Ssa initial = barrier(outer, unsorted).ssa;
   const Ssa last = outer.emit(
       type.string(), "scf.for {} = {} to {} step {} iter_args({} = {}) -> ({}) {{\n{}  }}", pass,
-      range[0], range[1], range[2], carried, unsorted.ssa, type, block.text());
+      range[0], range[1], range[2], carried, initial, type, block.text());
   return with_known_extents(outer, last, type);
 }
 

@@ -237,6 +237,18 @@ Tensors loops(Operations& ops, Inputs x) {
           ops.insert<Loop>(x[0], 1000, rotate), ops.insert<Loop>(x[0], 2, replace)};
 }
 
+/// `x` has three dynamic axes. Its two sums are computed side by side, into one allocation.
+Tensors loops_on_sums(Operations& ops, Inputs x) {
+  const Tensor sums = ops.insert<ReduceSum>(x[0], Shape{1});
+  const Tensor squares = ops.insert<ReduceSum>(ops.insert<Multiply>(x[0], x[0]), Shape{1});
+  const auto add = [&](Operations& body, const Tensor&, const Tensor& value) {
+    return body.insert<Add>(value, sums);
+  };
+  const auto replace = [&](Operations&, const Tensor&, const Tensor&) { return squares; };
+  return {ops.insert<Add>(sums, ops.insert<Loop>(squares, 2, add)),
+          ops.insert<Add>(sums, ops.insert<Loop>(sums, 2, replace))};
+}
+
 /// `x` is `f32[rows, 3]`, `u8[3, rows]` and `f32[]`.
 Tensors maps(Operations& ops, Inputs x) {
   const Tensor table = ops.insert<Literal>(std::vector{0.5, -2.0, 8.0}, Shape{3});
@@ -339,6 +351,7 @@ PUBLISH(random_numbers,
 
 PUBLISH(loops,
         Graph("loops", {Tensors(2, {{2, 3}, Float32}), Tensors(2, {{kAny, 3}, Float32})}, loops));
+PUBLISH(loops_on_sums, Graph("loops_on_sums", {{{{kAny, kAny, kAny}, Float32}}}, loops_on_sums));
 PUBLISH(maps, Graph("maps", {map_inputs(2), map_inputs(kAny)}, maps));
 PUBLISH(cache_in_loop,
         Graph("net", {{{{1, 2, 4}, Float32}, CachedAttention::cache_type(1, 2, 16, 4, Float32)}},
