@@ -84,7 +84,9 @@ def test_attention_goes_on_from_its_cache(artifact, call, normal):
         np.testing.assert_allclose(rotated, queries[rows], atol=1e-5)
         np.testing.assert_allclose(output, expected[rows], atol=1e-5)
     for position in (-1, 13, 2**31 - 1):
-        assert "cache" in call.refusal(artifact, "attention", [*inputs[:3], i32(position), cache])
+        refusal = call.refusal(artifact, "attention", [*inputs[:3], i32(position), cache])
+        # On a GPU, the rotation is the first to refuse the last.
+        assert "cache" in refusal or "a position is beyond 32 bits" in refusal
 
 
 @pytest.mark.parametrize(

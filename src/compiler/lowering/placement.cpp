@@ -16,6 +16,15 @@ void add_once(std::vector<std::string>& uris, const std::string& uri) {
   if (std::ranges::count(uris, uri) == 0) uris.push_back(uri);
 }
 
+/// Where the manifest gives that list of alternatives.
+std::string location_of(std::string_view list, const Policies& policies) {
+  for (const PolicyRule& rule : policies.rules()) {
+    const auto flag = rule.flags.find(std::string(kAlternativesFlag));
+    if (flag != rule.flags.end() && flag->second == list) return rule.location;
+  }
+  return {};
+}
+
 }  // namespace
 
 Placement::Placement(const std::string& graph, const std::set<std::string>& paths,
@@ -65,6 +74,7 @@ void Placement::list_alternatives(const std::string& graph,
   for (const std::string& uri : assigned) {
     if (backend_of(uri) == "local" || std::ranges::count(names, backend_of(uri)) != 0) continue;
     raise(diagnostic(kNotAnAlternative, graph, backend_of(uri), kAlternativesFlag)
+              .with_location(location_of(list, *policies_))
               .with_help("add it to the list, or remove the flag"));
   }
   // Whoever names a GPU wants it used, wherever the list has it.
