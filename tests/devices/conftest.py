@@ -33,7 +33,8 @@ class Net:
         self.project.write(
             "synps.toml",
             '[package]\nname = "graphs"\nversion = "0.1.0"\n[entrypoint]\npackage = "graphs"\n'
-            f'[build.graph]\nexports = ["{export}"]\n[weights]\npath = "model.safetensors"\n{tables}',
+            f'[build.graph]\nexports = ["{export}"]\n'
+            f'[weights]\npath = "model.safetensors"\n{tables}',
         )
         folder = self.project.folder
         return shutil.copy(self.project.build(), folder / f"{len(list(folder.glob('*.mln')))}.mln")

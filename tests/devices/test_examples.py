@@ -10,7 +10,7 @@ from support.chat import ChatSession, assert_same_logits, graph_logits
 from support.examples import session_of
 from support.images import photo, saved
 from support.llama_reference import LlamaReference, mean_kl_divergence
-from support.project import mln, output_of
+from support.project import Project, mln, output_of
 from support.tiny_bert import TinyBert
 from support.tiny_llama import write_tiny_llama
 from support.tiny_resnet import TinyResNet
@@ -56,10 +56,12 @@ def test_classify_matches_the_cpu(workshop, tmp_path, size):
 
 
 @pytest.mark.full
-def test_the_cases_of_the_onnx_example_pass(workshop):
-    manifest = (workshop.switch_to("onnx").folder / "synps.toml").read_text()
-    workshop.write("synps.toml", manifest + '[policies."*"]\nbackend.device = "vulkan"\n')
-    output_of(workshop.synps("test"))
+def test_the_cases_of_the_onnx_example_pass(tmp_path):
+    project = Project.from_example("onnx", tmp_path)
+    project.replace(
+        "synps.toml", "[[policies", '[policies.model]\nbackend.device = "vulkan"\n[[policies'
+    )
+    output_of(project.synps("test"))
 
 
 @pytest.fixture(scope="module")

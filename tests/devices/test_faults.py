@@ -35,14 +35,14 @@ for line in sys.stdin:
 RAN = "ran on vulkan://"
 
 
-def host(artifact, lines):
+def host(artifact, lines, cwd=None):
     env = {
         "LD_LIBRARY_PATH": BUILD / "tests/faulty_vulkan",
         "MLN_RUNTIME_LIBRARY": BUILD / "lib/libmln_runtime.so",
         "PYTHONPATH": ROOT / "python",
     }
     script = textwrap.dedent(lines).encode()
-    printed = output_of(run(sys.executable, "-c", HOST, artifact, env=env, stdin=script))
+    printed = output_of(run(sys.executable, "-c", HOST, artifact, env=env, stdin=script, cwd=cwd))
     return printed.decode().splitlines()
 
 
@@ -91,7 +91,7 @@ def test_a_call_that_exhausts_the_device_fails_alone(net):
     assert host(net.artifact(net.on("vulkan")), lines) == [RAN, "E3424", RAN]
 
 
-def test_weights_that_do_not_fit_fail_the_load_or_go_to_the_cpu(net):
+def test_weights_that_do_not_fit_fail_the_load_or_go_to_the_cpu(net, tmp_path):
     lines = """
         fault("memory=1")
         call(loaded())
@@ -100,7 +100,8 @@ def test_weights_that_do_not_fit_fail_the_load_or_go_to_the_cpu(net):
     """
     assert host(net.artifact(net.on("vulkan")), lines) == ["E3424", RAN]
     either = net.on("vulkan") + 'backend.flags.iree-hal-target-device = "local,vulkan"\n'
-    warning, *calls = host(net.artifact(either), lines)
+    (tmp_path / "myelin.toml").write_text("[backend.vulkan]\n[backend.local]\n")
+    warning, *calls = host(net.artifact(either), lines, tmp_path)
     assert "`vulkan://` is left out" in warning and "out of memory" in warning
     assert calls == ["ran on local-task://", RAN]
 

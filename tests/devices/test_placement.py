@@ -11,6 +11,7 @@ from support.vulkan import UNVALIDATED
 
 NO_VULKAN = {"VK_DRIVER_FILES": "/nonexistent.json", **UNVALIDATED}
 ALTERNATIVES = 'backend.flags.iree-hal-target-device = "local,vulkan,cuda"\n'
+BOTH = 'backend.flags.iree-hal-target-device = "local,vulkan"\n'
 SPLIT = '[policies."net.b"]\nbackend.device = "vulkan"\n'
 
 
@@ -59,8 +60,7 @@ def test_a_split_graph_has_the_transfers_of_its_topology(net, runtime, tmp_path,
 
 
 def test_a_cut_does_not_change_the_random_numbers(net, runtime):
-    both = 'backend.flags.iree-hal-target-device = "local,vulkan"\n'
-    tables = net.on("local", "noises") + both + net.on("vulkan", "noises.b")
+    tables = net.on("local", "noises") + BOTH + net.on("vulkan", "noises.b")
     draws = []
     for backend in ("local", "vulkan"):
         session = runtime.session()
@@ -120,6 +120,16 @@ def test_without_its_gpu_a_graph_falls_back_and_says_why(net, tmp_path):
 
     call = ["run", artifact, *net.tensors(tmp_path), "--output", tmp_path, "--backend", "vulkan"]
     assert "E3404" in diagnostic_of(mln(*call, env=NO_VULKAN))
+
+
+def test_the_cpu_is_preferred_to_an_emulated_gpu(net, tmp_path):
+    if b"llvmpipe" not in output_of(mln("devices")):
+        pytest.skip("this machine's Vulkan device is a real one")
+    artifact = net.artifact(net.on("vulkan") + BOTH)
+    transfers, warnings = timeline(net, artifact, tmp_path)
+    assert transfers == [] and "only emulates a GPU" in warnings
+    transfers, warnings = timeline(net, artifact, tmp_path, "--backend", "vulkan")
+    assert "to vulkan://" in transfers and warnings == ""
 
 
 def test_a_scheduler_measures_each_device(net, runtime, tmp_path):

@@ -74,7 +74,8 @@ mln_status_t mln_buffer_create_from(const void* bytes, size_t size, const char* 
                                     const int64_t* shape, size_t rank, mln_buffer_t** out);
 /* Your memory, uncopied. After a success, and only then, `release` (if not null) is called once,
  * on any thread, when nothing uses the memory any more. A graph works in it directly if it is
- * writable and aligned to 64 bytes, and otherwise in a copy. */
+ * writable and aligned to 64 bytes, and otherwise in a copy. A host primitive may still read it
+ * after its call has failed, until the Session ends. */
 mln_status_t mln_buffer_wrap(void* bytes, size_t size, int read_only, void (*release)(void* user),
                              void* user, mln_buffer_t** out);
 /* A writable copy, with the same shape and dtype. */

@@ -10,12 +10,19 @@ namespace Mln {
 namespace {
 
 constexpr Error kUnusable{3234, "the device `{}` is left out: {}"};
+constexpr Error kEmulated{3234, "{} only emulates a GPU, and is far slower than `local`"};
 constexpr Error kOverBudget{
     3235,
     "graph `{}` is rejected: each variant that can run it has reached the budget of {} bytes"};
 
 /// Far more than an application's shapes make. Past it they are measured anew.
 constexpr std::size_t kMaxSizeClasses = 4096;
+
+void refuse_emulated(const M::Device& device) {
+  if (device.query("mln.device", "emulated").value_or(0) == 0) return;
+  raise(diagnostic(kEmulated, device.info().name)
+            .with_help("to use it all the same, force the backend or give it a table"));
+}
 
 /// The GPU in whose shared memory part `index` keeps its activations, if a link spares them a
 /// transfer. Only the CPU and a GPU can share memory.
@@ -57,10 +64,16 @@ std::vector<Assignment> Variants::usable_assignments(const Package::Graph& graph
       added.parts.push_back({module, &backend(settings)});
     }
   }
+  const auto is_cpu = [](const Assignment& each) {
+    return backend_of(each.backend()->uri()) == "local";
+  };
+  const bool wants_real_gpu =
+      configuration_.backends.empty() && std::ranges::any_of(assignments, is_cpu);
   std::vector<Diagnostic> failures;
   for (const Assignment& assignment : assignments) {
     try {
       assignment.open();
+      if (wants_real_gpu) refuse_emulated(*assignment.backend()->device());
       break;
     } catch (const Diagnostic& failure) {
       failures.push_back(failure);

@@ -91,6 +91,7 @@ struct Capabilities {
   std::uint64_t binding_alignment;
   std::array<std::uint32_t, 3> max_workgroups;
   bool has_timestamps;
+  bool is_emulated = false;  ///< On the CPU.
 };
 
 /// An open GPU. Any thread may use it, and it outlives all that it makes.

@@ -29,6 +29,7 @@ class GpuDevice final : public Device {
     if (category == "hal.executable.format") return key == format();
     if (category == "hal.device" && key == "concurrency") return 1;
     if (category == "mln.device" && key == "lost") return backend_.is_lost();
+    if (category == "mln.device" && key == "emulated") return backend_.capabilities().is_emulated;
     return std::nullopt;
   }
 

@@ -22,7 +22,8 @@ Gpu::Capabilities capabilities_of(const PhysicalDevice& physical) {
           .max_binding_bytes = limits.maxStorageBufferRange & ~std::uint32_t{3},
           .binding_alignment = limits.minStorageBufferOffsetAlignment,
           .max_workgroups = std::to_array(limits.maxComputeWorkGroupCount),
-          .has_timestamps = physical.timestamp_bits != 0};
+          .has_timestamps = physical.timestamp_bits != 0,
+          .is_emulated = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
 }
 
 }  // namespace
