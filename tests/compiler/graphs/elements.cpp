@@ -240,7 +240,7 @@ Tensors loops(Operations& ops, Inputs x) {
 /// `x` has three dynamic axes. Its two sums are computed side by side, into one allocation.
 Tensors loops_on_sums(Operations& ops, Inputs x) {
   const Tensor sums = ops.insert<ReduceSum>(x[0], Shape{1});
-  const Tensor squares = ops.insert<ReduceSum>(ops.insert<Multiply>(x[0], x[0]), Shape{1});
+  Tensor squares = ops.insert<ReduceSum>(ops.insert<Multiply>(x[0], x[0]), Shape{1});
   const auto add = [&](Operations& body, const Tensor&, const Tensor& value) {
     return body.insert<Add>(value, sums);
   };
