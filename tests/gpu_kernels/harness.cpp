@@ -36,6 +36,7 @@ Floats floats_of(const Bytes& bytes) {
 Bytes reference(Call call) {
   std::vector<std::int64_t> operands;
   for (Bytes& tensor : call.tensors) {
+    tensor.reserve(1);  // As in a graph, an empty tensor has an address.
     operands.insert(operands.end(), {reinterpret_cast<std::intptr_t>(tensor.data()), 0});
   }
   operands.insert(operands.end(), call.scalars.begin(), call.scalars.end());
