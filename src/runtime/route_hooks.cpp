@@ -40,9 +40,10 @@ bool RouteHooks::covers(std::string_view route) const {
 Buffer RouteHooks::apply(std::string_view route, Buffer input) {
   for (Entry& entry : entries_) {
     if (entry.hook->route != route || entry.is_running) continue;
-    if (!entry.instance) start(entry);
+    // Already while it starts, since its constructors may invoke the route too.
     entry.is_running = true;
     try {
+      if (!entry.instance) start(entry);
       input = entry.instance->invoke(entry.method, std::move(input));
     } catch (...) {
       entry.is_running = false;

@@ -33,10 +33,13 @@ std::string_view view(const wasm_byte_vec_t* text) {
 
 /// In the letters of `HostFunction`.
 std::string spell(const wasm_valtype_vec_t* types) {
+  const Owned<wasm_valtype_t> i32(wasm_valtype_new(WASM_I32));
+  const Owned<wasm_valtype_t> i64(wasm_valtype_new(WASM_I64));
   std::string letters;
   for (const wasm_valtype_t* type : std::span(types->data, types->size)) {
-    const std::uint8_t kind = wasm_valtype_kind(type);
-    letters += kind == WASM_I32 ? 'i' : kind == WASM_I64 ? 'I' : '?';
+    letters += wasmtime_wasm_valtype_equal(type, i32.get())   ? 'i'
+               : wasmtime_wasm_valtype_equal(type, i64.get()) ? 'I'
+                                                              : '?';
   }
   return letters;
 }

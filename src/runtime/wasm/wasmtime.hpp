@@ -109,7 +109,10 @@ const wasm_functype_t* wasm_externtype_as_functype_const(const wasm_externtype_t
 void wasm_functype_delete(wasm_functype_t*);
 const wasm_valtype_vec_t* wasm_functype_params(const wasm_functype_t*);
 const wasm_valtype_vec_t* wasm_functype_results(const wasm_functype_t*);
-std::uint8_t wasm_valtype_kind(const wasm_valtype_t*);
+// Not `wasm_valtype_kind`, which aborts the process on a vector or a typed reference.
+wasm_valtype_t* wasm_valtype_new(std::uint8_t kind);
+bool wasmtime_wasm_valtype_equal(const wasm_valtype_t*, const wasm_valtype_t*);
+void wasm_valtype_delete(wasm_valtype_t*);
 
 wasmtime_store_t* wasmtime_store_new(wasm_engine_t*, void* data, void (*finalizer)(void*));
 wasmtime_context_t* wasmtime_store_context(wasmtime_store_t*);
@@ -151,6 +154,7 @@ struct Delete {
   void operator()(wasm_engine_t* object) const { wasm_engine_delete(object); }
   void operator()(wasm_functype_t* object) const { wasm_functype_delete(object); }
   void operator()(wasm_trap_t* object) const { wasm_trap_delete(object); }
+  void operator()(wasm_valtype_t* object) const { wasm_valtype_delete(object); }
   void operator()(wasmtime_error_t* object) const { wasmtime_error_delete(object); }
   void operator()(wasmtime_module_t* object) const { wasmtime_module_delete(object); }
   void operator()(wasmtime_store_t* object) const { wasmtime_store_delete(object); }
