@@ -118,9 +118,11 @@ def test_damaged_lock_is_refused_until_update(app, old, new):
 
 
 @pytest.mark.parametrize("command", ["install", "update", "graph", "build"])
-def test_lock_of_another_version_is_never_replaced(app, command):
+def test_lock_of_a_newer_version_is_never_replaced(app, command):
     app.write("synps.lock", "version = 2\nnews = true\n")
-    assert "1 | version = 2" in refusal(app.synps(command), 502)
+    report = refusal(app.synps(command), 502)
+    assert "1 | version = 2" in report
+    assert "help: upgrade `synps`" in report
     assert "news" in lock_of(app).read_text()
 
 

@@ -58,9 +58,10 @@ std::map<std::string, Entry> read_entries(std::span<const Value> tables,
 
 Lock read_document(const Value& document) {
   const Value& version = document.require("version");
-  if (version.integer() != kVersion) {
+  if (version.integer() < 1) version.reject("must be at least 1");
+  if (version.integer() > kVersion) {
     version.place.fail(diagnostic(kLockVersion, version.whole, kVersion),
-                       "use the `synps` that wrote it, or delete the lock to resolve anew");
+                       "upgrade `synps`, or delete the lock to resolve anew");
   }
   document.check_keys({"version", "package", "model"});
   return {read_entries(document.array_at("package"), read_package),
