@@ -15,6 +15,7 @@ foreach(folder
     src/mlrt/graphrt
     src/artifact
     src/runtime
+    src/cases
     tools/mln)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a `.mln` file holds, and how to read and write one. Its byte layout is private.
+// What a `.mln` file holds, and how to read and write one. docs/formats.md has its byte layout.
 
 #include <array>
 #include <cstddef>
@@ -176,6 +176,7 @@ struct Contents {
   std::string default_entrypoint;  ///< A public name, or empty.
   std::vector<Hook> hooks;         ///< In the order in which they run.
   std::vector<Provider> drivers;
+  Payload cases{};  ///< What `mln test` runs. May be empty.
 };
 
 /// Collects the parts of an artifact, and writes them. Nothing is read before `write`.
@@ -193,6 +194,7 @@ class Builder {
   void add_asset(std::string name, Payload contents);
   void add_entrypoint(Entrypoint entrypoint);
   void add_hook(Hook hook);
+  void set_cases(Payload cases);
   void set_default_entrypoint(std::string name);
   void set_requirements(Requirements requirements);
 
@@ -215,29 +217,52 @@ struct Section {
   bool optional = false;
 };
 
+/// An Ed25519 public key. <mln/signing.hpp> makes and reads the files of one.
+using PublicKey = std::array<std::uint8_t, 32>;
+
 /// An artifact, mapped read-only and checked. It runs nothing, and threads may share it.
 class File {
  public:
-  /// Checks the structure, and the hashes of everything but the weights. Safe on any file.
+  /// Where the bytes of a trusted file stay.
+  enum class Storage {
+    PrivateCopy,  ///< In memory that nobody can change, whatever happens to the file.
+    InPlace,      ///< In the file. Whoever can write to it can change what has been checked.
+  };
+
+  /// Checks the structure, any signature, and the hashes of everything but the weights. Safe on any
+  /// file.
   ///
   /// Throws Diagnostic: E606 if it is unreadable, E3601 if it is no artifact, E3602 if it is cut
   /// short, E3603 if it is damaged, and E3604 if it needs a newer Runtime.
   [[nodiscard]] static File open(const std::string& path);
+  /// As `open`, and checks the weights too. Anyone may have signed it, or nobody.
+  [[nodiscard]] static File open_verified(const std::string& path);
+  /// As `open_verified`, for a file that one of `keys` has signed.
+  ///
+  /// Also throws E3620 if it has no signature, E3621 if another key made it, and E3622 if the copy
+  /// cannot be made.
+  [[nodiscard]] static File open_trusted(const std::string& path, std::span<const PublicKey> keys,
+                                         Storage storage = Storage::PrivateCopy);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// A hash over the hashes of all sections: equal for equal artifacts.
+  /// A hash over the hashes of all sections: equal for equal artifacts, however they are signed.
   [[nodiscard]] const std::array<std::uint8_t, 32>& digest() const { return digest_; }
+  /// The key that has signed `digest`, if any.
+  [[nodiscard]] const std::optional<PublicKey>& signer() const { return signer_; }
   /// Its payloads point into the mapping, each at the start of a page, and keep it alive.
   [[nodiscard]] const Contents& contents() const { return contents_; }
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
 
  private:
+  friend class FileReader;
+
   File() = default;
 
   std::string path_;
   std::uint64_t size_ = 0;
   std::array<std::uint8_t, 32> digest_{};
+  std::optional<PublicKey> signer_;
   Contents contents_;
   std::vector<Section> sections_;
 };

@@ -2,42 +2,27 @@
 
 #include <mln/package.hpp>
 
-#include "artifact/format.hpp"
+#include "artifact/layout.hpp"
 #include "artifact/metadata.hpp"
-#include "artifact/streaming.hpp"
 #include "artifact/validate.hpp"
-#include "base/atomic_file.hpp"
-#include "base/checked.hpp"
 
 namespace Mln::Package {
 namespace {
 
 void write_sections(const std::string& path, const std::vector<StoredSection>& sections) {
-  if (sections.size() > kMaxSections) {
-    raise(kInconsistent,
-          message("{} sections are more than the limit of {}", sections.size(), kMaxSections));
+  Layout layout;
+  for (const auto& [type, name, payload] : sections) {
+    const bool is_optional = type == SectionType::PrecompiledWasm || type == SectionType::Cases;
+    layout.table.push_back(
+        {.type = type, .flags = is_optional ? kOptionalSection : 0, .size = payload.size()});
   }
+  layout = packed(std::move(layout));
   AtomicFile file(path);
-  std::vector<SectionEntry> table;
-  std::uint64_t end = sizeof(Header) + sections.size() * sizeof(SectionEntry);
-  for (const StoredSection& section : sections) {
-    const std::uint64_t start = round_up(end, kPayloadAlignment);
-    Hasher hasher;
-    for_each_piece(section.payload, [&](std::size_t offset, std::span<const std::uint8_t> piece) {
-      hasher.add(piece);
-      file.write(start + offset, piece);
-    });
-    table.push_back({.type = section.type,
-                     .flags = section.type == SectionType::PrecompiledWasm ? kOptionalSection : 0,
-                     .offset = start,
-                     .size = section.payload.size(),
-                     .hash = hasher.finish()});
-    end = start + section.payload.size();
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    layout.table[i].hash = write_section(file, layout.table[i].offset, sections[i].payload);
   }
-  Header header{.section_count = static_cast<std::uint32_t>(table.size()), .file_size = end};
-  header.hash = table_hash(header, table);
-  file.write(0, raw_bytes<Header>({&header, 1}));
-  file.write(sizeof(Header), raw_bytes<SectionEntry>(table));
+  layout.header.hash = table_hash(layout.header, layout.table);
+  write_layout(file, layout);
   file.commit();
 }
 
@@ -72,6 +57,10 @@ void Builder::add_entrypoint(Entrypoint entrypoint) {
 
 void Builder::add_hook(Hook hook) {
   contents_.hooks.push_back(std::move(hook));
+}
+
+void Builder::set_cases(Payload cases) {
+  contents_.cases = std::move(cases);
 }
 
 void Builder::set_default_entrypoint(std::string name) {

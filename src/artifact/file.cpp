@@ -1,139 +1,55 @@
 #include <algorithm>
-#include <cstddef>
-#include <cstring>
 
 #include <mln/package.hpp>
+#include <mln/signing.hpp>
 
-#include "artifact/format.hpp"
-#include "artifact/metadata.hpp"
-#include "artifact/streaming.hpp"
-#include "artifact/validate.hpp"
-#include "base/checked.hpp"
+#include "artifact/file_reader.hpp"
+#include "artifact/sealed_copy.hpp"
 
 namespace Mln::Package {
 namespace {
 
-constexpr Error kNotAnArtifact{3601, "this is not a `.mln` artifact"};
-constexpr Error kCutShort{3602, "the artifact is cut short: it has {} of {} bytes"};
-constexpr Error kDamaged{3603, "the artifact is damaged: {}"};
+using Weights = FileReader::Weights;
 
-constexpr std::uint64_t kMaxMetadataBytes = std::uint64_t{256} << 20;
-constexpr std::string_view kCopyAgain = "copy or build it again";
+constexpr Error kUnsigned{3620, "the artifact is not signed"};
+constexpr Error kUntrusted{3621, "the artifact is signed by {}, which is not a trusted key"};
 
-void expect(bool intact, std::string_view otherwise) {
-  if (!intact) raise(diagnostic(kDamaged, otherwise).with_help(std::string(kCopyAgain)));
-}
-
-[[noreturn]] void refuse_cut(std::uint64_t size, const std::string& whole) {
-  raise(diagnostic(kCutShort, size, whole).with_help(std::string(kCopyAgain)));
-}
-
-Header read_header(std::span<const std::uint8_t> bytes) {
-  const std::size_t known = std::min(bytes.size(), kMagic.size());
-  if (!std::ranges::equal(bytes.first(known), std::span(kMagic).first(known))) {
-    raise(diagnostic(kNotAnArtifact).with_help("`synps build` writes one into `build/`"));
+FileReader trusted_reader(const Payload& whole, std::span<const PublicKey> keys) {
+  FileReader reader(whole);
+  const std::optional<PublicKey>& signer = reader.identity().signer;
+  if (!signer) {
+    raise(diagnostic(kUnsigned).with_help("its publisher signs it with `mln sign`"));
   }
-  if (bytes.size() < sizeof(Header)) {
-    refuse_cut(bytes.size(), message("more than {}", sizeof(Header)));
+  if (std::ranges::count(keys, *signer) == 0) {
+    std::string trusted;
+    for (const PublicKey& key : keys) trusted += (trusted.empty() ? "" : ", ") + key_text(key);
+    raise(diagnostic(kUntrusted, key_text(*signer))
+              .with_help("get it from its publisher again; the trusted keys are: " +
+                         (keys.empty() ? "none" : trusted)));
   }
-  Header header;
-  std::memcpy(&header, bytes.data(), sizeof(header));
-  if (header.version > kFormatVersion) {
-    refuse_newer(message("its format is version {}, and this one reads up to {}", header.version,
-                         kFormatVersion));
-  }
-  if (bytes.size() < header.file_size) refuse_cut(bytes.size(), std::to_string(header.file_size));
-  expect(bytes.size() == header.file_size, "bytes follow its end");
-  expect(header.version != 0 && header.section_count != 0 && header.section_count <= kMaxSections &&
-             in_bounds(sizeof(Header), header.section_count * sizeof(SectionEntry), bytes.size()),
-         "its header is invalid");
-  return header;
-}
-
-/// Checks too that the sections and the zeros between them make up the rest of the file.
-std::vector<SectionEntry> read_table(const Header& header, std::span<const std::uint8_t> bytes) {
-  std::vector<SectionEntry> table(header.section_count);
-  const std::size_t table_size = table.size() * sizeof(SectionEntry);
-  std::memcpy(table.data(), bytes.data() + sizeof(Header), table_size);
-  expect(table_hash(header, table) == header.hash, "its table of sections does not match its hash");
-
-  std::uint64_t end = sizeof(Header) + table_size;
-  for (const SectionEntry& entry : table) {
-    expect(entry.offset >= end && entry.offset % kPayloadAlignment == 0 &&
-               in_bounds(entry.offset, entry.size, bytes.size()),
-           "a section is out of place");
-    expect(std::ranges::all_of(bytes.subspan(end, entry.offset - end),
-                               [](std::uint8_t byte) { return byte == 0; }),
-           "there is data between its sections");
-    end = entry.offset + entry.size;
-  }
-  expect(end == bytes.size(), "there is data after its last section");
-  return table;
-}
-
-bool is_known(const SectionEntry& entry) {
-  return !section_type_name(entry.type).empty() && (entry.flags & ~kOptionalSection) == 0;
-}
-
-StoredSection read_section(const SectionEntry& entry, const Payload& file) {
-  if (!is_known(entry) && (entry.flags & kOptionalSection) == 0) {
-    refuse_newer(message("it has a mandatory section of type {}, which this one does not know",
-                         static_cast<std::uint32_t>(entry.type)));
-  }
-  StoredSection section{.type = is_known(entry) ? entry.type : SectionType{},
-                        .payload = file.slice(entry.offset, entry.size)};
-  if (section.type == SectionType::Weights) return section;
-  Hasher hasher;
-  for_each_piece(section.payload, [&](std::size_t, auto piece) { hasher.add(piece); });
-  expect(hasher.finish() == entry.hash,
-         message("the section at offset {} does not match its hash", entry.offset));
-  return section;
-}
-
-Contents read_contents(std::vector<StoredSection>& sections) {
-  const Payload metadata = sections.front().payload;
-  expect(sections.front().type == SectionType::Metadata && metadata.size() <= kMaxMetadataBytes,
-         "it does not start with its metadata");
-  try {
-    Contents contents = read_metadata(
-        {reinterpret_cast<const char*>(metadata.bytes().data()), metadata.size()}, sections);
-    validate(contents);
-    return contents;
-  } catch (const Diagnostic& failure) {
-    if (failure.number() == kTooNew.code) throw;
-    raise(diagnostic(kDamaged, failure.message()).with_help(std::string(kCopyAgain)));
-  }
+  return reader;
 }
 
 }  // namespace
 
 File File::open(const std::string& path) {
-  // A GPU reads its weights later, when `path` may lead to another file.
-  const Payload whole = Payload::file(path, /*stays_open=*/true);
-  try {
-    const Header header = read_header(whole.bytes());
-    const std::vector<SectionEntry> table = read_table(header, whole.bytes());
-    std::vector<StoredSection> sections;
-    sections.reserve(table.size());
-    for (const SectionEntry& entry : table) sections.push_back(read_section(entry, whole));
+  return with_artifact(
+      path, [&](const Payload& whole) { return FileReader(whole).read(path, Weights::Unchecked); });
+}
 
-    File file;
-    file.path_ = path;
-    file.size_ = whole.size();
-    file.digest_ = header.hash;
-    file.contents_ = read_contents(sections);
-    for (std::size_t i = 0; i < table.size(); ++i) {
-      file.sections_.push_back(
-          {.type = std::string(is_known(table[i]) ? section_type_name(table[i].type) : "unknown"),
-           .name = sections[i].name,
-           .bytes = table[i].size,
-           .optional = (table[i].flags & kOptionalSection) != 0});
-    }
-    whole.evict();
-    return file;
-  } catch (const Diagnostic& failure) {
-    raise(failure.with_location(path));
-  }
+File File::open_verified(const std::string& path) {
+  return with_artifact(
+      path, [&](const Payload& whole) { return FileReader(whole).read(path, Weights::Checked); });
+}
+
+File File::open_trusted(const std::string& path, std::span<const PublicKey> keys, Storage storage) {
+  return with_artifact(path, [&](const Payload& whole) {
+    // First on the file, so that only a size that a trusted key has signed is ever copied. Then all
+    // again on the copy, since the file may have changed meanwhile.
+    FileReader reader = trusted_reader(whole, keys);
+    if (storage == Storage::PrivateCopy) reader = trusted_reader(sealed_copy(whole), keys);
+    return reader.read(path, Weights::Checked);
+  });
 }
 
 }  // namespace Mln::Package

@@ -24,6 +24,10 @@ std::string_view section_type_name(SectionType type) {
       return "asset";
     case SectionType::Driver:
       return "driver";
+    case SectionType::Signature:
+      return "signature";
+    case SectionType::Cases:
+      return "cases";
   }
   return {};
 }

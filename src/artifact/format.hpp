@@ -10,9 +10,9 @@
 // others are for.
 //
 // To extend it, add a section type or a metadata key. A reader skips a key that it does not know,
-// and a section too if it is marked optional; so a signature can come as an optional last section
-// over the entries before it. What an old reader must not ignore needs a mandatory section.
-// `kFormatVersion` changes only with this layout, and its place in the header never does.
+// and a section too if it is marked optional. What an old reader must not ignore needs a mandatory
+// section. `kFormatVersion` changes only with this layout, and its place in the header never does.
+// docs/formats.md is the specification.
 
 #include <array>
 #include <bit>
@@ -42,6 +42,8 @@ enum class SectionType : std::uint32_t {
   Library = 7,
   Asset = 8,
   Driver = 9,
+  Signature = 10,
+  Cases = 11,
 };
 
 /// Empty for a type that this version does not know.
@@ -73,6 +75,11 @@ static_assert(sizeof(Header) == 64 && sizeof(SectionEntry) == 64);
 template <typename T>
 [[nodiscard]] std::span<const std::uint8_t> raw_bytes(std::span<const T> values) {
   return {reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()};
+}
+
+template <typename T>
+[[nodiscard]] std::span<std::uint8_t> mutable_raw_bytes(std::span<T> values) {
+  return {reinterpret_cast<std::uint8_t*>(values.data()), values.size_bytes()};
 }
 
 /// What `header.hash` should be.

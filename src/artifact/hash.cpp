@@ -4,9 +4,13 @@
 
 namespace Mln::Package {
 
-Hasher::Hasher() {
+void start_sodium() {
   // This picks the code for the CPU. If it fails, the portable code gives the same hashes.
   [[maybe_unused]] static const int initialized = sodium_init();
+}
+
+Hasher::Hasher() {
+  start_sodium();
   crypto_generichash_blake2b_init(&state_, nullptr, 0, sizeof(Hash));
 }
 

@@ -11,6 +11,9 @@ namespace Mln::Package {
 /// BLAKE2b-256: of libsodium's hashes the only one with vector code, at about 1 GB/s.
 using Hash = std::array<std::uint8_t, 32>;
 
+/// Must precede any other call of libsodium. Any thread may call it, any number of times.
+void start_sodium();
+
 class Hasher {
  public:
   Hasher();

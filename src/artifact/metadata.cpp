@@ -135,6 +135,7 @@ void describe(auto& io, Contents& contents) {
   io.file_type = SectionType::Asset;
   io.field("assets", contents.assets);
   io.field("graphs", contents.graphs);
+  io.optional_payload("cases", contents.cases, SectionType::Cases);
 }
 
 template <typename T>
@@ -179,6 +180,9 @@ class Writer : public Surroundings {
     object_[key] = bytes.empty() ? Json() : Json(sections.size());
     if (!bytes.empty()) sections.push_back({type, name, bytes});
   }
+  void optional_payload(const char* key, const Payload& bytes, SectionType type) {
+    if (!bytes.empty()) payload(key, bytes, type, {});
+  }
 
  private:
   Json object_;
@@ -207,6 +211,9 @@ class Reader : public Surroundings {
     expect(key, index < sections.size() && sections[index].type == type);
     sections[index].name = name;
     bytes = sections[index].payload;
+  }
+  void optional_payload(const char* key, Payload& bytes, SectionType type) {
+    if (object_.contains(key)) payload(key, bytes, type, {});
   }
 
  private:

@@ -19,7 +19,7 @@ constexpr Error kNoMethod{3143, "entrypoint `{}` is the method `{}`, which `{}` 
 
 Application::Application(Detail::RuntimeCore& runtime, const std::string& path,
                          std::string_view backend, const WasmEngine& engine, Services& session)
-    : artifact_(runtime.artifact(path)),
+    : artifact_(runtime.artifacts().load(path)),
       engine_(engine),
       session_(session),
       hooks_(*artifact_, engine, session) {

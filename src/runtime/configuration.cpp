@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 #include <asyncrt/thread_pool.hpp>
+#include <mln/signing.hpp>
 
 #include "base/cpu_level.hpp"
 #include "base/device_uri.hpp"
@@ -83,9 +85,34 @@ ProfileSettings read_profile(const Value& runtime) {
   return profile;
 }
 
+/// The keys' paths are relative to `folder`.
+void read_trust(const Value& runtime, const std::filesystem::path& folder,
+                Configuration& configuration) {
+  const Value* keys = runtime.find("trusted_keys");
+  if (const Value* copy = runtime.find("private_copy")) {
+    if (keys == nullptr) copy->reject("applies only with `trusted_keys`", "remove it");
+    if (!copy->boolean()) configuration.trusted_storage = Package::File::Storage::InPlace;
+  }
+  if (keys == nullptr) return;
+  // It could mean "none" as well as "any".
+  if (keys->array().empty()) {
+    keys->reject("is empty", "list `.pub` files, or remove the line to load any artifact");
+  }
+  for (const Value& name : keys->array()) {
+    const std::filesystem::path path = folder / name.string();
+    try {
+      configuration.trusted_keys.push_back(Package::read_public_key(path));
+    } catch (const Diagnostic& failure) {
+      name.place.fail(failure, failure.help().empty()
+                                   ? "name a `.pub` file, relative to this configuration"
+                                   : failure.help());
+    }
+  }
+}
+
 void read_runtime(const Value& table, Configuration& configuration) {
-  table.check_keys(
-      {"scheduler", "variants", "memory", "wasm_memory", "cufile", "profiling", "profile"});
+  table.check_keys({"scheduler", "variants", "memory", "wasm_memory", "cufile", "profiling",
+                    "profile", "trusted_keys", "private_copy"});
   if (const Value* name = table.find("scheduler")) configuration.scheduler = read_scheduler(*name);
   if (const Value* count = table.find("variants")) configuration.variants = read_count(*count);
   if (const Value* size = table.find("memory")) configuration.memory = read_size(*size);
@@ -133,6 +160,7 @@ void read_file(const std::string& path, Configuration& configuration, ProfileSet
   document.check_keys({"runtime", "backend"});
   if (const Value* runtime = document.find("runtime")) {
     read_runtime(*runtime, configuration);
+    read_trust(*runtime, std::filesystem::path(path).parent_path(), configuration);
     profile = read_profile(*runtime);
   }
   constexpr std::size_t kMaxBackends = 256;

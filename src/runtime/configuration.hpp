@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <mln/error.hpp>
+#include <mln/package.hpp>
 
 namespace Mln {
 namespace Toml {
@@ -40,6 +41,9 @@ struct Configuration {
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> wasm_memory;
   bool uses_cufile = false;
+  /// With any, only what one of them has signed is loaded.
+  std::vector<Package::PublicKey> trusted_keys;
+  Package::File::Storage trusted_storage = Package::File::Storage::PrivateCopy;
   /// Of `local-task`. 0 follows the CPU affinity and the cgroup quota.
   std::size_t threads = 0;
   std::optional<ProfileSettings> profile;
@@ -51,7 +55,8 @@ struct Configuration {
 /// one; then the environment.
 ///
 /// Throws Diagnostic: E606 if the file is unreadable, E3230 if it is no TOML or past a limit, E3231
-/// for an unknown key, and E3232 for a bad or missing value.
+/// for an unknown key, E3232 for a bad or missing value, and E3624 for a file that is no public
+/// key.
 [[nodiscard]] Configuration read_configuration(const std::string& path);
 
 /// Throws what a `Toml::Value` threw, under the code that it has in a configuration.

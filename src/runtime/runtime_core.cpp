@@ -1,8 +1,6 @@
 #include "runtime/runtime_core.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <utility>
 
 #include <asyncrt/thread_pool.hpp>
 
@@ -38,19 +36,6 @@ void RuntimeCore::check_threads(std::string_view backend) const {
   if (backend == "local-sync" && options_.threads > 1) {
     raise(kThreadsUnused, backend, options_.threads);
   }
-}
-
-std::shared_ptr<Artifact> RuntimeCore::artifact(const std::string& path) {
-  Package::File file = Package::File::open(path);
-  std::error_code no_name;  // A file in memory has no canonical name.
-  const std::string name = std::filesystem::canonical(path, no_name);
-
-  const std::scoped_lock lock(artifacts_mutex_);
-  std::shared_ptr<Artifact>& known = artifacts_[no_name ? path : name];
-  if (!known || known->file().digest() != file.digest()) {
-    known = std::make_shared<Artifact>(std::move(file), configuration_, devices_);
-  }
-  return known;
 }
 
 }  // namespace Mln::Detail

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include <mln/runtime/runtime.hpp>
 #include <mlrt/driver.hpp>
 
-#include "runtime/artifact.hpp"
+#include "runtime/artifact_cache.hpp"
 #include "runtime/configuration.hpp"
 
 namespace Mln::Detail {
@@ -27,17 +25,13 @@ class RuntimeCore {
   /// Throws Diagnostic E3001 if the host asked for threads that `backend` cannot use.
   void check_threads(std::string_view backend) const;
 
-  /// The artifact that is at `path` now. It stays loaded until the Runtime ends, or until the file
-  /// is replaced and no Session uses the old one.
-  [[nodiscard]] std::shared_ptr<Artifact> artifact(const std::string& path);
+  [[nodiscard]] ArtifactCache& artifacts() { return artifacts_; }
 
  private:
   Runtime::Options options_;
   Configuration configuration_;
   Devices devices_;
-  // A warning handler that runs during a load may load too.
-  std::recursive_mutex artifacts_mutex_;
-  std::map<std::string, std::shared_ptr<Artifact>> artifacts_;
+  ArtifactCache artifacts_{configuration_, devices_};
 };
 
 }  // namespace Mln::Detail

@@ -2,7 +2,8 @@ find_library(PLEX_XXHASH_LIBRARY xxhash REQUIRED)
 
 plex_library(synps_library STATIC
   PUBLIC mln_base
-  PRIVATE asyncrt mln_runtime nlohmann_json::nlohmann_json ${PLEX_XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE asyncrt mln_runtime mln_cases nlohmann_json::nlohmann_json ${PLEX_XXHASH_LIBRARY}
+          ${CMAKE_DL_LIBS})
 set_source_files_properties(commands/commands.cpp PROPERTIES
   COMPILE_DEFINITIONS SYNPS_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(steps/backends.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -1,5 +1,9 @@
+import shutil
+
+import numpy as np
 import pytest
-from support.graph_source import PRELUDE
+from safetensors.numpy import save
+from support.graph_source import PRELUDE, gain_graph
 from support.project import BUILD, Project
 
 MANIFEST = """
@@ -57,3 +61,27 @@ def net(tmp_path_factory):
 def app():
     """The application of the Runtime's tests: Wasm, a provider and two graphs."""
     return Project(BUILD / "tests" / "runtime" / "app").build()
+
+
+@pytest.fixture(scope="session")
+def gain_project(tmp_path_factory):
+    """A graph that multiplies four floats by the weights 1 to 4, on the CPU or Vulkan."""
+    tables = '[weights]\npath = "g.safetensors"\n[policies."net"]\n'
+    tables += 'backend.flags.iree-hal-target-device = "local,vulkan"\n[tests]\npack = true\n'
+    files = {
+        "synps.toml": MANIFEST + tables,
+        "src/net.cpp": gain_graph("net"),
+        "g.safetensors": save({"net.g": np.float32([1, 2, 3, 4])}),
+    }
+    return Project(tmp_path_factory.mktemp("gain"), files)
+
+
+@pytest.fixture(scope="session")
+def release(gain_project):
+    """Builds that with these test cases, and returns a copy of the artifact in `folder`."""
+
+    def build(folder, *cases):
+        gain_project.write("tests/a.toml", "".join(f"[[case]]\n{case}\n" for case in cases))
+        return shutil.copy(gain_project.build("--release"), folder / "app.mln")
+
+    return build

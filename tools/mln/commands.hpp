@@ -38,6 +38,12 @@ struct BenchOptions {
 void run(const RunOptions& options);
 void bench(const RunOptions& options, const BenchOptions& bench_options);
 void inspect(const std::string& artifact, bool as_json);
+/// Runs the artifact's own cases that have `filter` in their title.
+void test(const RunOptions& options, const std::string& filter);
+void generate_keys(const std::string& name);
+void sign(const std::string& artifact, const std::string& secret_key);
+/// With any `public_keys`, one of them must have signed it.
+void verify(const std::string& artifact, const std::vector<std::string>& public_keys);
 void list_devices(const std::string& configuration);
 
 }  // namespace Mln::Tool

@@ -13,7 +13,8 @@ Runtime::Session open_session(const RunOptions& options) {
 
 Request::Request(const RunOptions& options) : options_(options) {
   if (options.uses_tensors()) {
-    tensors_.emplace(options);
+    tensors_.emplace(Package::File::open(options.artifact).contents(), options,
+                     [&](std::size_t i) { return read_file(options.tensors[i]); });
   } else if (options.input) {
     input_ = Buffer(*options.input);
   } else {

@@ -7,6 +7,7 @@
 
 #include <mln/package.hpp>
 #include <mln/runtime/runtime.hpp>
+#include <mln/signing.hpp>
 
 #include "commands.hpp"
 #include "io.hpp"
@@ -67,6 +68,7 @@ Json graph_json(const Package::Graph& graph) {
 Json file_json(const Package::File& file) {
   const Package::Contents& contents = file.contents();
   const Package::Requirements& needs = contents.requirements;
+  const std::optional<Package::PublicKey>& signer = file.signer();
   const auto entrypoint = [&](const Package::Entrypoint& entry) -> Json {
     return {{"name", entry.name},
             {"runtime", kind_name(entry.kind)},
@@ -84,6 +86,7 @@ Json file_json(const Package::File& file) {
           {"version", contents.version},
           {"bytes", file.size()},
           {"weight_bytes", weight_bytes(contents)},
+          {"signer", signer ? Json(Package::key_text(*signer)) : Json()},
           {"requirements",
            {{"runtime_abi", needs.runtime_abi},
             {"native_abi", needs.native_abi},
@@ -108,6 +111,8 @@ std::string file_text(const Package::File& file) {
   const Package::Requirements& needs = contents.requirements;
   line("{} {}", contents.name, contents.version);
   line("size: {}, of which weights {}", size_text(file.size()), size_text(weight_bytes(contents)));
+  const std::optional<Package::PublicKey>& signer = file.signer();
+  line("signer: {}", signer ? Package::key_text(*signer) : "none");
   line("requires: {}, runtime ABI {}, native ABI {}{}",
        needs.platform.empty() ? "any platform" : needs.platform, needs.runtime_abi,
        needs.native_abi, needs.driver_abi != 0 ? message(", driver ABI {}", needs.driver_abi) : "");

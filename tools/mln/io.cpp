@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 
 #include "base/system_error.hpp"
 
@@ -48,6 +49,11 @@ std::string read_file(const std::string& path) {
 
 void print(std::string_view bytes) {
   write_all(STDOUT_FILENO, "standard output", bytes);
+}
+
+void print_status(std::string_view verb, std::string_view subject) {
+  std::fprintf(stderr, "%12s %s", std::string(verb).c_str(),
+               printable_line(std::string(subject)).c_str());
 }
 
 OutputFile::OutputFile(const std::string& path)

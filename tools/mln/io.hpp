@@ -19,6 +19,9 @@ namespace Mln::Tool {
 /// Writes to standard output at once, unbuffered.
 void print(std::string_view bytes);
 
+/// Writes a line such as `      Signed app.mln` to standard error.
+void print_status(std::string_view verb, std::string_view subject);
+
 /// Opened before the work whose outcome it gets, so that a bad path is found first.
 class OutputFile {
  public:

@@ -28,6 +28,18 @@ void add_configuration(CLI::App& command, std::string& path) {
       ->check([](const std::string& name) { return name.empty() ? "must name a file" : ""; });
 }
 
+/// Where and how an artifact runs.
+void add_session_options(CLI::App& command, Mln::Tool::RunOptions& options) {
+  command.add_option("--backend", options.backend, "Force a backend, such as local-sync");
+  add_configuration(command, options.configuration);
+  command
+      .add_option("--threads", options.threads, "CPU threads; by default all that are available")
+      ->check(CLI::Range(std::size_t{1}, kMaxThreads));
+  command.add_option("--timeout", options.timeout_seconds, "Stop a call that takes longer")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, kMaxTimeoutSeconds).description(""));
+}
+
 /// Those of `run`, which `bench` takes too.
 void add_run_options(CLI::App& command, Mln::Tool::RunOptions& options) {
   command.add_option("artifact", options.artifact, "The .mln file")->required();
@@ -51,14 +63,7 @@ void add_run_options(CLI::App& command, Mln::Tool::RunOptions& options) {
       ->type_name("DIR")
       ->check([](const std::string& name) { return name.empty() ? "must name a folder" : ""; })
       ->excludes(input, file);
-  command.add_option("--backend", options.backend, "Force a backend, such as local-sync");
-  add_configuration(command, options.configuration);
-  command
-      .add_option("--threads", options.threads, "CPU threads; by default all that are available")
-      ->check(CLI::Range(std::size_t{1}, kMaxThreads));
-  command.add_option("--timeout", options.timeout_seconds, "Stop a call that takes longer")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.0, kMaxTimeoutSeconds).description(""));
+  add_session_options(command, options);
   CLI::Option* trace =
       command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens")
           ->type_name("FILE")
@@ -100,6 +105,35 @@ int run_command(int argc, char** argv) {
   inspect->add_option("artifact", options.artifact, "The .mln file")->required();
   inspect->add_flag("--json", as_json, "Print JSON");
 
+  std::string filter;
+  CLI::App* test = app.add_subcommand("test", "Run the test cases that an artifact carries");
+  test->add_option("artifact", options.artifact, "The .mln file")->required();
+  test->add_option("filter", filter, "Only those with this in their name or their file's");
+  add_session_options(*test, options);
+
+  std::string key;
+  CLI::App* keygen = app.add_subcommand("keygen", "Write a new pair of keys for signing");
+  keygen->add_option("name", key, "The files are <name>.key and <name>.pub")
+      ->required()
+      ->check([](const std::string& name) {
+        return name.empty() || name.ends_with('/') ? "must name a file" : "";
+      });
+
+  CLI::App* sign = app.add_subcommand("sign", "Sign an artifact in place");
+  sign->add_option("artifact", options.artifact, "The .mln file")->required();
+  sign->add_option("--key", key, "The secret key")->type_name("FILE")->required();
+
+  std::vector<std::string> public_keys;
+  CLI::App* verify = app.add_subcommand("verify", "Check every byte of an artifact; runs nothing");
+  verify->add_option("artifact", options.artifact, "The .mln file")->required();
+  // One by one, as `--tensor`. An empty name, as from an unset variable, must not mean "any key".
+  verify
+      ->add_option_function<std::string>(
+          "--key", [&](const std::string& path) { public_keys.push_back(path); },
+          "A public key that must have signed it; of several, any one")
+      ->type_name("FILE")
+      ->trigger_on_parse();
+
   CLI::App* devices = app.add_subcommand("devices", "List the devices that this machine can open");
   add_configuration(*devices, options.configuration);
 
@@ -113,6 +147,10 @@ int run_command(int argc, char** argv) {
   if (run->parsed()) Mln::Tool::run(options);
   if (bench->parsed()) Mln::Tool::bench(options, bench_options);
   if (inspect->parsed()) Mln::Tool::inspect(options.artifact, as_json);
+  if (test->parsed()) Mln::Tool::test(options, filter);
+  if (keygen->parsed()) Mln::Tool::generate_keys(key);
+  if (sign->parsed()) Mln::Tool::sign(options.artifact, key);
+  if (verify->parsed()) Mln::Tool::verify(options.artifact, public_keys);
   if (devices->parsed()) Mln::Tool::list_devices(options.configuration);
   return 0;
 }

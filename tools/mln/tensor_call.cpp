@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <mln/package.hpp>
-
 #include "base/atomic_file.hpp"
 #include "base/npy.hpp"
 #include "io.hpp"
@@ -96,15 +94,15 @@ const BufferData& data_in(const Buffer& buffer) {
 
 }  // namespace
 
-TensorCall::TensorCall(const RunOptions& options) {
-  const Package::File file = Package::File::open(options.artifact);
-  const Package::Graph& graph = find_graph(file.contents(), options.entry);
+TensorCall::TensorCall(const Package::Contents& contents, const RunOptions& options,
+                       const std::function<std::string(std::size_t)>& read) {
+  const Package::Graph& graph = find_graph(contents, options.entry);
   path_ = graph.entrypoint;
 
   std::vector<NpyArray> arrays;
   arrays.reserve(options.tensors.size());
   for (const std::string& path : options.tensors)
-    arrays.push_back(parse_npy(read_file(path), path));
+    arrays.push_back(parse_npy(read(arrays.size()), path));
   check_fit(graph, options.tensors, arrays);
   for (const NpyArray& array : arrays) {
     Buffer elements(array.elements.size(), array.shape);

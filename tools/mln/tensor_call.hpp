@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
+#include <mln/package.hpp>
 #include <mln/runtime/runtime.hpp>
 
 #include "commands.hpp"
@@ -12,8 +14,10 @@ namespace Mln::Tool {
 /// A call of one of an artifact's graphs, on NumPy files.
 class TensorCall {
  public:
-  /// Finds the graph and reads `options.tensors`. Throws Diagnostic if no signature takes them.
-  explicit TensorCall(const RunOptions& options);
+  /// Finds the graph, and gets the bytes of each of `options.tensors` from `read`. Throws
+  /// Diagnostic if no signature takes them.
+  TensorCall(const Package::Contents& contents, const RunOptions& options,
+             const std::function<std::string(std::size_t)>& read);
 
   [[nodiscard]] std::vector<Buffer> send(Runtime::Session& session) const {
     return session.invoke(path_, inputs_);

@@ -98,6 +98,11 @@ Deployment read_deployment(const Value& document, const fs::path& folder) {
     if (asset.key.empty()) asset.reject("needs a name");
     deployment.assets[asset.key] = read_source(asset, folder, SourceKind::File);
   }
+  if (const Value* tests = document.find("tests")) {
+    tests->check_keys({"pack"});
+    const Value* pack = tests->find("pack");
+    if (pack != nullptr && pack->boolean()) deployment.packs_tests = pack->place;
+  }
   deployment.entrypoint_package = read_entrypoint(document);
   return deployment;
 }

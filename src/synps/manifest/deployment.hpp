@@ -42,6 +42,8 @@ struct Deployment {
   std::vector<Placed<std::string>> formats;  ///< The codecs that read checkpoints.
   std::optional<Reference> tuning;
   std::optional<std::string> favor;  ///< Of `[scheduling]`.
+  /// `tests.pack`, if it is true.
+  std::optional<Place> packs_tests;
 };
 
 /// Checks `document`, the manifest of the root package in the canonical `folder`.

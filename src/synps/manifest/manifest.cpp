@@ -65,7 +65,7 @@ bool is_package_name(std::string name) {
 Manifest read_manifest(const Value& document, const fs::path& folder) {
   document.check_keys({"package", "layout", "dependencies", "capabilities", "bindings", "build",
                        "toolchain", "entrypoint", "packages", "weights", "models", "assets",
-                       "policies", "myelin", "scheduling", "topology", "hooks", "tuning"});
+                       "policies", "myelin", "scheduling", "topology", "hooks", "tuning", "tests"});
   const Value& package = document.require("package");
   package.check_keys({"name", "version", "description", "include_directories", "variables"});
   Manifest manifest{.folder = folder,

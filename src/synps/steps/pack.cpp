@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "cases/encoding.hpp"
+#include "synps/cases/case_files.hpp"
 #include "synps/hooks.hpp"
 #include "synps/steps/backends.hpp"
 
@@ -65,6 +67,12 @@ class Packer {
     builder_.add_hook(hook);
   }
 
+  void add(const std::vector<Mln::Cases::TestCase>& cases) {
+    const std::vector<std::uint8_t> bytes = Mln::Cases::encode_cases(cases);
+    note({hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()})});
+    builder_.set_cases(Payload::copy(bytes));
+  }
+
   void require_platform(const std::string& platform) {
     note({platform});
     builder_.set_requirements({.platform = platform});
@@ -93,6 +101,20 @@ class Packer {
   std::map<std::string, std::string> primitives_;
 };
 
+/// `request` is where the manifest asks for them.
+std::vector<Mln::Cases::TestCase> cases_to_pack(const Manifest& root, const Place& request) {
+  std::vector<Mln::Cases::TestCase> cases;
+  for (WrittenCase& written : read_cases(root.test_folder, root.folder)) {
+    if (written.is_packed) cases.push_back(std::move(written.test));
+  }
+  if (cases.empty()) {
+    const fs::path folder = root.test_folder.lexically_relative(root.folder);
+    request.fail(diagnostic(kNoCases, message("to pack in `{}`", folder)),
+                 "write one there, or remove this line");
+  }
+  return cases;
+}
+
 /// A killed build leaves one behind, which can be as large as the model.
 void remove_partial_artifacts(const fs::path& folder) {
   for (const auto& entry : fs::directory_iterator(folder)) {
@@ -118,6 +140,8 @@ fs::path pack(Context& context, const Products& products, const Entrypoints& ent
   packer.add(entrypoints);
   for (const auto& hook : route_hooks(context.project, products, entrypoints.all)) packer.add(hook);
   if (context.plan.is_cross_build()) packer.require_platform("linux-" + context.plan.architecture);
+  const std::optional<Place> packs_tests = context.project.deployment().packs_tests;
+  if (packs_tests && context.options.release) packer.add(cases_to_pack(root, *packs_tests));
   step.title = context.project.spell(artifact);
   step.action = [&] {
     const Console::Activity activity(context.console, artifact.filename());

@@ -1,4 +1,4 @@
-#include "synps/cases/test_case.hpp"
+#include "synps/cases/case_files.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,6 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Value::Kind;
 using Mln::DType;
+using Mln::Cases::decode_element;
+using Mln::Cases::Expectation;
+using Mln::Cases::TestCase;
 
 constexpr std::array<std::string_view, 4> kOutcomes{"output", "starts_with", "contains", "error"};
 
@@ -155,9 +158,9 @@ double read_tolerance(const Value& table, std::string_view key) {
   return value->real;
 }
 
-TestCase read_case(const Value& table, const fs::path& folder) {
+WrittenCase read_case(const Value& table, const fs::path& folder) {
   table.check_keys({"name", "entry", "input", "tensors", "result", "output", "starts_with",
-                    "contains", "error", "tolerance", "relative_tolerance"});
+                    "contains", "error", "tolerance", "relative_tolerance", "pack"});
   TestCase test;
   if (const Value* entry = table.find("entry")) test.entry = entry->string();
   read_input(table, folder, test);
@@ -173,7 +176,6 @@ TestCase read_case(const Value& table, const fs::path& folder) {
     table.place.fail(diagnostic(kMissingKey, "a case", "output"),
                      "or else `starts_with`, `contains` or `error`");
   }
-  test.place = expected->place;
   if (expected->key == "output" || expected->key == "starts_with") {
     test.expectation = (test.tensors ? read_result : read_data)(*expected, folder);
   } else {
@@ -186,13 +188,14 @@ TestCase read_case(const Value& table, const fs::path& folder) {
   }
   test.expectation.absolute_tolerance = read_tolerance(table, "tolerance");
   test.expectation.relative_tolerance = read_tolerance(table, "relative_tolerance");
-  return test;
+  const Value* pack = table.find("pack");
+  return {std::move(test), expected->place, pack == nullptr || pack->boolean()};
 }
 
 }  // namespace
 
-std::vector<TestCase> read_cases(const fs::path& folder, const fs::path& project) {
-  std::vector<TestCase> cases;
+std::vector<WrittenCase> read_cases(const fs::path& folder, const fs::path& project) {
+  std::vector<WrittenCase> cases;
   for (const fs::path& file : files_below(folder)) {
     if (file.extension() != ".toml" || file.filename() == kManifestName) continue;
     const std::string shown = file.lexically_relative(project);
@@ -207,7 +210,7 @@ std::vector<TestCase> read_cases(const fs::path& folder, const fs::path& project
           given != nullptr ? given->string() : std::to_string(names.size() + 1);
       if (!names.insert(name).second) table.reject(message("has two cases named `{}`", name));
       cases.push_back(read_case(table, file.parent_path()));
-      cases.back().title = shown + ": " + name;
+      cases.back().test.title = shown + ": " + name;
     }
   }
   return cases;

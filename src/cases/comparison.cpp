@@ -1,4 +1,4 @@
-#include "synps/cases/comparison.hpp"
+#include "cases/comparison.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,12 +7,10 @@
 #include <cstring>
 
 #include "base/half.hpp"
-#include "synps/manifest/value.hpp"
+#include "base/toml/value.hpp"
 
-namespace Synps {
+namespace Mln::Cases {
 namespace {
-
-using Mln::DType;
 
 /// Bytes shown on each side of a difference.
 constexpr std::size_t kContext = 40;
@@ -37,14 +35,14 @@ std::string element_text(long double number, DType dtype) {
   std::array<char, 64> digits{};
   char* first = digits.data();
   char* last = first + digits.size();
-  return {first, Mln::is_floating_point(dtype)
+  return {first, is_floating_point(dtype)
                      ? std::to_chars(first, last, static_cast<float>(number)).ptr
                      : std::to_chars(first, last, number, std::chars_format::fixed).ptr};
 }
 
 std::string tensor_difference(std::string_view output, const Expectation& expected) {
   const DType dtype = *expected.dtype;
-  const std::size_t size = Mln::bit_width(dtype) / 8;
+  const std::size_t size = bit_width(dtype) / 8;
   if (expected.is_start) output = output.substr(0, expected.bytes.size());
   if (output.size() != expected.bytes.size()) {
     return message("the output has {} bytes, not the {} of {} `{}`", output.size(),
@@ -101,9 +99,9 @@ long double decode_element(const char* bytes, DType dtype) {
     case DType::Float32:
       return load<float>(bytes);
     case DType::Float16:
-      return Mln::f16_to_float(load<std::uint16_t>(bytes));
+      return f16_to_float(load<std::uint16_t>(bytes));
     case DType::BFloat16:
-      return Mln::bf16_to_float(load<std::uint16_t>(bytes));
+      return bf16_to_float(load<std::uint16_t>(bytes));
     case DType::Int64:
       return load<std::int64_t>(bytes);
     case DType::Int32:
@@ -128,8 +126,8 @@ std::string quoted_excerpt(std::string_view text, std::size_t offset) {
   };
   const std::size_t begin = character_start(offset - std::min(offset, kContext));
   const std::size_t end = character_start(begin + 2 * kContext);
-  return (begin > 0 ? "..." : "") + toml_string(text.substr(begin, end - begin)) +
+  return (begin > 0 ? "..." : "") + Toml::toml_string(text.substr(begin, end - begin)) +
          (end < text.size() ? "..." : "");
 }
 
-}  // namespace Synps
+}  // namespace Mln::Cases

@@ -1,0 +1,1 @@
+plex_library(mln_cases STATIC PUBLIC mln_base)

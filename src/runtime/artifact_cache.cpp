@@ -1,0 +1,65 @@
+#include "runtime/artifact_cache.hpp"
+
+#include <sys/stat.h>
+
+#include <ctime>
+#include <filesystem>
+#include <utility>
+
+namespace Mln {
+namespace {
+
+/// The coarsest clock of a file system. Within one tick, a second change leaves no trace.
+constexpr std::time_t kTickSeconds = 2;
+
+std::string name_of(const std::string& path) {
+  std::error_code no_name;  // A file in memory has no canonical name.
+  const std::string name = std::filesystem::canonical(path, no_name);
+  return no_name ? path : name;
+}
+
+}  // namespace
+
+std::shared_ptr<Artifact> ArtifactCache::load(const std::string& path) {
+  if (!configuration_.trusted_keys.empty()) return load_trusted(path);
+  Package::File file = Package::File::open(path);
+  const std::scoped_lock lock(mutex_);
+  return admit(std::move(file)).artifact;
+}
+
+std::shared_ptr<Artifact> ArtifactCache::load_trusted(const std::string& path) {
+  // Held during the check, or Sessions that start together would each make a copy.
+  const std::scoped_lock lock(mutex_);
+  // The stamp only spares each new Session from hashing the weights. If it misses a change, what
+  // runs is still the artifact that was checked.
+  const std::optional<Stamp> stamp = settled_stamp(path);
+  const auto known = entries_.find(name_of(path));
+  if (stamp && known != entries_.end() && known->second.checked == stamp) {
+    return known->second.artifact;
+  }
+  Entry& entry = admit(Package::File::open_trusted(path, configuration_.trusted_keys,
+                                                   configuration_.trusted_storage));
+  entry.checked = stamp;
+  return entry.artifact;
+}
+
+std::optional<ArtifactCache::Stamp> ArtifactCache::settled_stamp(const std::string& path) {
+  const std::time_t now = std::time(nullptr);
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || status.st_ctim.tv_sec + kTickSeconds >= now) {
+    return std::nullopt;
+  }
+  return Stamp{status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+               static_cast<std::uint64_t>(status.st_ctim.tv_sec),
+               static_cast<std::uint64_t>(status.st_ctim.tv_nsec)};
+}
+
+ArtifactCache::Entry& ArtifactCache::admit(Package::File file) {
+  Entry& entry = entries_[name_of(file.path())];
+  if (!entry.artifact || entry.artifact->file().digest() != file.digest()) {
+    entry = {std::make_shared<Artifact>(std::move(file), configuration_, devices_), std::nullopt};
+  }
+  return entry;
+}
+
+}  // namespace Mln

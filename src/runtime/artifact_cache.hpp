@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "runtime/artifact.hpp"
+#include "runtime/configuration.hpp"
+
+namespace Mln {
+
+/// The artifacts that a Runtime has loaded. It is the only way from a path to code that runs, and
+/// so where `trusted_keys` is enforced. Any thread may use it.
+class ArtifactCache {
+ public:
+  /// The arguments must outlive this object.
+  ArtifactCache(const Configuration& configuration, Devices& devices)
+      : configuration_(configuration), devices_(devices) {}
+
+  /// The artifact that is at `path` now. It stays loaded until the Runtime ends, or until the file
+  /// is replaced and no Session uses the old one.
+  [[nodiscard]] std::shared_ptr<Artifact> load(const std::string& path);
+
+ private:
+  /// Changes when a file does: its device, inode, size and time of change.
+  using Stamp = std::array<std::uint64_t, 5>;
+
+  struct Entry {
+    std::shared_ptr<Artifact> artifact;
+    std::optional<Stamp> checked;  ///< Of the file whose signature was last checked.
+  };
+
+  [[nodiscard]] static std::optional<Stamp> settled_stamp(const std::string& path);
+  [[nodiscard]] std::shared_ptr<Artifact> load_trusted(const std::string& path);
+  Entry& admit(Package::File file);
+
+  const Configuration& configuration_;
+  Devices& devices_;
+  // A warning handler that runs during a load may load too.
+  std::recursive_mutex mutex_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace Mln

@@ -1,0 +1,1 @@
+plex_test(cases_test mln_cases)
