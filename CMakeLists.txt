@@ -16,6 +16,7 @@ foreach(folder
     src/artifact
     src/runtime
     src/cases
+    src/completion
     tools/mln)
   add_subdirectory(${folder})
 endforeach()
@@ -26,7 +27,6 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 include(cmake/Staging.cmake)
-enable_testing()
 foreach(folder
     src/sdk/graph
     src/sdk/guest
@@ -34,8 +34,16 @@ foreach(folder
     packages/quantizations
     src/compiler
     src/synps
-    tools/synps
-    bench
-    tests)
+    tools/synps)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/MyelinPackage.cmake)
+include(cmake/Install.cmake)
+include(cmake/Licenses.cmake)
+include(cmake/Archives.cmake)
+
+if(NOT SKBUILD)
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

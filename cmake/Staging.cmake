@@ -1,11 +1,13 @@
 # Links what `synps` needs at run time into the build folder, where it looks relative to itself.
+# Install.cmake copies the same files.
 
 file(MAKE_DIRECTORY ${PLEX_SDK_DIR}/include ${PLEX_SDK_DIR}/lib ${PLEX_LIBEXEC_DIR})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/mln ${PLEX_SDK_DIR}/include/mln SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/syn ${PLEX_SDK_DIR}/include/syn SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packages ${PLEX_SHARE_DIR}/packages SYMBOLIC)
-file(CREATE_LINK ${PLEX_IREE_COMPILE} ${PLEX_LIBEXEC_DIR}/iree-compile SYMBOLIC)
-file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
+if(NOT SKBUILD)
+  file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
+endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/compiler/onnx/import_onnx.py
      ${PLEX_SHARE_DIR}/import_onnx.py SYMBOLIC)
 

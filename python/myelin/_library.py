@@ -4,6 +4,7 @@ import ctypes
 import functools
 import operator
 import os
+import sys
 from collections.abc import Callable, Generator
 from ctypes import c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ Owner = TypeVar("Owner", bound="HandleOwner")
 Path = str | os.PathLike[str]
 
 API_VERSION = 1
+SONAME = "libmln_runtime.so.1"
 STOP = -1  # Neither success nor a DiagnosticAction.
 
 # A letter for each type: the result, then the parameters. `!` is a status, and `-` nothing.
@@ -105,10 +107,16 @@ def _raise_on_failure(status: int, _function: object, _arguments: object) -> Non
         raise MyeLiNError(diagnostic_at(library().last_diagnostic()), Status(status))
 
 
+def _installed_library() -> str:
+    """The one that pip put into this environment, or else a name for the loader to look up."""
+    path = os.path.join(sys.prefix, "lib", SONAME)
+    return path if os.path.exists(path) else SONAME
+
+
 @functools.cache
 def library() -> Any:
     """The functions, without their prefix. One that returns a status raises MyeLiNError."""
-    path = os.environ.get("MLN_RUNTIME_LIBRARY") or "libmln_runtime.so"
+    path = os.environ.get("MLN_RUNTIME_LIBRARY") or _installed_library()
     try:
         loaded = ctypes.CDLL(path)
         if (version := loaded.mln_c_api_version()) != API_VERSION:
@@ -120,7 +128,7 @@ def library() -> Any:
                 function.errcheck = _raise_on_failure  # type: ignore[assignment]
             setattr(loaded, name, function)
     except (OSError, AttributeError) as failure:
-        fix = "set MLN_RUNTIME_LIBRARY to the path of libmln_runtime.so"
+        fix = f"set MLN_RUNTIME_LIBRARY to the path of {SONAME}, or install myelin-runtime's .deb"
         cause = f"cannot load the Runtime: {failure}"
         raise MyeLiNError(Diagnostic("E3023", cause, path, fix)) from None
     return loaded

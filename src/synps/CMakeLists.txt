@@ -2,8 +2,14 @@ find_library(PLEX_XXHASH_LIBRARY xxhash REQUIRED)
 
 plex_library(synps_library STATIC
   PUBLIC mln_base
-  PRIVATE asyncrt mln_runtime mln_cases nlohmann_json::nlohmann_json ${PLEX_XXHASH_LIBRARY}
-          ${CMAKE_DL_LIBS})
+  PRIVATE asyncrt completion mln_runtime_core mln_cases nlohmann_json::nlohmann_json
+          ${PLEX_XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+set(pins ${PROJECT_SOURCE_DIR}/requirements/build.in)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pins})
+file(STRINGS ${pins} iree_pin REGEX "^iree-base-compiler==")
+string(REGEX REPLACE ".*==" "" iree_version ${iree_pin})
+set_source_files_properties(prerequisites.cpp PROPERTIES
+  COMPILE_DEFINITIONS IREE_VERSION="${iree_version}")
 set_source_files_properties(commands/commands.cpp PROPERTIES
   COMPILE_DEFINITIONS SYNPS_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(steps/backends.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -22,6 +22,12 @@ bool is_capable_terminal() {
   return ::isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
+/// An empty NO_COLOR counts as unset.
+bool refuses_color() {
+  const char* setting = std::getenv("NO_COLOR");
+  return setting != nullptr && *setting != '\0';
+}
+
 std::size_t terminal_width() {
   winsize size{};
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -30,8 +36,7 @@ std::size_t terminal_width() {
 }  // namespace
 
 Console::Console()
-    : is_terminal_(is_capable_terminal()),
-      is_colored_(is_terminal_ && std::getenv("NO_COLOR") == nullptr) {}
+    : is_terminal_(is_capable_terminal()), is_colored_(is_terminal_ && !refuses_color()) {}
 
 void Console::status(std::string_view verb, std::string_view subject) {
   const std::scoped_lock lock(mutex_);

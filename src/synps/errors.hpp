@@ -34,6 +34,7 @@ inline constexpr Error kToolchainUnavailable{124, "the SDK lacks `{}`"};
 inline constexpr Error kTargetUnavailable{124, "cannot build for `{}`: {}"};
 inline constexpr Error kNoCompiler{125, "there is no clang {} or later on PATH"};
 inline constexpr Error kNoProgram{125, "cannot find the program `{}`"};
+inline constexpr Error kUnprepared{125, "cannot find what every build needs: {}"};
 inline constexpr Error kToolchainTie{131, "toolchains `{}` and `{}` fit facet `{}` equally well"};
 inline constexpr Error kWrongMachine{132, "`{}` builds for {}, and {} must run on {}"};
 

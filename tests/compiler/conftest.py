@@ -66,7 +66,7 @@ class Graphs(Project):
         steps = self.folder / "build/steps"
         graph = json.loads((steps / "lower/result.json").read_text())["graphs"][0]
         flags = graph["modules"][0]["flags"]
-        iree = BUILD / "libexec/synps/iree-compile"
+        (iree,) = BUILD.glob("libexec/synps/venv/lib/*/*/iree/compiler/_mlir_libs/iree-compile")
         return output_of(
             run(iree, steps / "lower/graph0.mlir", "--compile-to=flow", *flags)
         ).decode()

@@ -1,4 +1,4 @@
-plex_test(configuration_test mln_runtime Threads::Threads)
+plex_test(configuration_test mln_runtime_core Threads::Threads)
 
 # The real `synps` builds `app/`. The limit on Wasm memory is tried on the Runtime tests' application.
 set(app ${CMAKE_CURRENT_BINARY_DIR}/app)

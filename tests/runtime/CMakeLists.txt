@@ -1,4 +1,4 @@
-plex_test(runtime_test mln_runtime Wasmtime::wasmtime Threads::Threads ${CMAKE_DL_LIBS})
+plex_test(runtime_test mln_runtime_core Wasmtime::wasmtime Threads::Threads ${CMAKE_DL_LIBS})
 
 # The tests here and in test_mln.py share one application, which the real `synps` builds.
 set(app ${CMAKE_CURRENT_BINARY_DIR}/app)

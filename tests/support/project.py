@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PLEX_BUILD_DIR", ROOT / "build")).resolve()
 
 
-def run(*arguments, cwd=None, env=None, stdin=b""):
+def run(*arguments, cwd=None, env=None, stdin=b"", timeout=900):
     """Runs a program to its end. `stdout` stays bytes, and `stderr` becomes text."""
     result = subprocess.run(
         [str(argument) for argument in arguments],
@@ -19,7 +19,7 @@ def run(*arguments, cwd=None, env=None, stdin=b""):
         env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
         input=stdin,
         capture_output=True,
-        timeout=900,
+        timeout=timeout,
     )
     result.stderr = result.stderr.decode(errors="replace")
     return result

@@ -6,6 +6,7 @@
 #include <mln/error.hpp>
 
 #include "commands.hpp"
+#include "help.hpp"
 
 namespace {
 
@@ -137,6 +138,7 @@ int run_command(int argc, char** argv) {
   CLI::App* devices = app.add_subcommand("devices", "List the devices that this machine can open");
   add_configuration(*devices, options.configuration);
 
+  Mln::Tool::add_help(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

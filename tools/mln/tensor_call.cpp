@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <mln/runtime/buffer_dtype.hpp>
+
 #include "base/atomic_file.hpp"
 #include "base/npy.hpp"
 #include "io.hpp"
-#include "runtime/buffer_data.hpp"
 #include "runtime/names.hpp"
 
 namespace Mln::Tool {
@@ -88,10 +89,6 @@ void check_fit(const Package::Graph& graph, const std::vector<std::string>& path
             .with_help(takes + advice));
 }
 
-const BufferData& data_in(const Buffer& buffer) {
-  return data_of(Detail::BufferAccess::borrow(buffer));
-}
-
 }  // namespace
 
 TensorCall::TensorCall(const Package::Contents& contents, const RunOptions& options,
@@ -107,16 +104,13 @@ TensorCall::TensorCall(const Package::Contents& contents, const RunOptions& opti
   for (const NpyArray& array : arrays) {
     Buffer elements(array.elements.size(), array.shape);
     elements.write(std::as_bytes(std::span(array.elements)));
-    BufferData typed = data_in(elements);
-    typed.dtype = array.dtype;
-    typed.dtype_binds = true;
-    inputs_.push_back(buffer_from(std::move(typed)));
+    inputs_.push_back(with_dtype(std::move(elements), array.dtype.value()));
   }
 }
 
 void save_tensors(const std::vector<Buffer>& results, const std::string& folder) {
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const DType dtype = data_in(results[i]).dtype.value();
+    const DType dtype = dtype_of(results[i]).value();
     if (!numpy_name(dtype).empty()) continue;
     raise(diagnostic(kNoNumpyType, i, dtype).with_help("convert it to 8 bits in the graph"));
   }
@@ -124,7 +118,7 @@ void save_tensors(const std::vector<Buffer>& results, const std::string& folder)
   std::filesystem::create_directories(folder, error);
   if (error) raise(kUnwritable, folder, error.message());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    std::string bytes = npy_header(*data_in(results[i]).dtype, results[i].shape());
+    std::string bytes = npy_header(*dtype_of(results[i]), results[i].shape());
     const std::size_t start = bytes.size();
     bytes.resize(start + results[i].size());
     results[i].read(std::as_writable_bytes(std::span(bytes).subspan(start)));

@@ -3,10 +3,11 @@
 #include <cstdio>
 #include <set>
 
+#include <mln/runtime/buffer_dtype.hpp>
+
 #include "cases/encoding.hpp"
 #include "host.hpp"
 #include "io.hpp"
-#include "runtime/buffer_data.hpp"
 #include "runtime/names.hpp"
 
 namespace Mln::Tool {
@@ -46,7 +47,7 @@ Outcome call_on_tensors(Runtime::Session& session, const TensorCall& call, std::
   const std::vector<Buffer> results = call.send(session);
   if (judged >= results.size()) return {};
   const Buffer& result = results[judged];
-  Outcome outcome{.output = std::string(result.size(), '\0'), .dtype = data_of(result).dtype};
+  Outcome outcome{.output = std::string(result.size(), '\0'), .dtype = dtype_of(result)};
   result.read(std::as_writable_bytes(std::span(outcome.output)));
   return outcome;
 }

@@ -4,31 +4,12 @@
 
 #include <algorithm>
 
+#include "synps/commands/examples.hpp"
 #include "synps/errors.hpp"
 #include "synps/suggestion.hpp"
 
 namespace Synps {
 namespace {
-
-void run_help(const Arguments& arguments, const Installation&, Console&);
-
-std::vector<Command> all_commands() {
-  return {
-      new_command(),
-      init_command(),
-      add_command(),
-      remove_command(),
-      install_command(),
-      update_command(),
-      graph_command(),
-      inspect_command(),
-      build_command(),
-      run_command(),
-      test_command(),
-      clean_command(),
-      {"help", "Show how to use a command", {}, run_help, "[command]"},
-  };
-}
 
 Command find_command(const std::string& name) {
   std::vector<std::string> names;
@@ -44,13 +25,24 @@ std::string row(std::string left, std::size_t width, std::string_view right) {
   return message("  {}{}\n", left, right);
 }
 
+/// The empty name has those of `synps` as a whole.
+std::string examples_of(std::string_view name) {
+  std::string text = "\nExamples:\n";
+  for (const Example& example : kExamples) {
+    if (example.command == name) text += message("  $ {}\n", example.line);
+  }
+  return text;
+}
+
 std::string overview() {
   std::string text =
       "Builds a project into one .mln file.\n\nUsage: synps <command> [options]\n\nCommands:\n";
   for (const Command& command : all_commands()) {
-    text += row(std::string(command.name), 10, command.summary);
+    text += row(std::string(command.name), 12, command.summary);
   }
-  return text;
+  text += "\nOptions:\n" + row("--help", 12, "Show this, or after a command its options") +
+          row("--version", 12, "Show the version");
+  return text + examples_of("");
 }
 
 std::string usage(const Command& command) {
@@ -62,7 +54,7 @@ std::string usage(const Command& command) {
   for (const Option& option : command.options) {
     text += row(message("--{} {}", option.name, option.value), 24, option.summary);
   }
-  return text;
+  return text + examples_of(command.name);
 }
 
 void run_help(const Arguments& arguments, const Installation&, Console&) {
@@ -79,6 +71,26 @@ bool asks_for_help(std::string_view word) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {
+      new_command(),
+      init_command(),
+      add_command(),
+      remove_command(),
+      install_command(),
+      update_command(),
+      graph_command(),
+      inspect_command(),
+      build_command(),
+      run_command(),
+      test_command(),
+      clean_command(),
+      doctor_command(),
+      completion_command(),
+      {"help", "Show how to use a command", {}, run_help, "[command]"},
+  };
+}
 
 void carry_out(std::span<const std::string> words, const Installation& installation) {
   if (words.empty()) misuse("`synps` needs a command", "see `synps help`");

@@ -1,7 +1,7 @@
 #pragma once
 
-// A command reads its arguments and calls the library. To add one, declare it here and list it in
-// commands.cpp.
+// A command reads its arguments and calls the library. To add one, declare it here, list it in
+// commands.cpp, and give it an example in examples.hpp.
 
 #include <span>
 #include <string>
@@ -27,6 +27,10 @@ void carry_out(std::span<const std::string> words, const Installation& installat
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command test_command();
 [[nodiscard]] Command clean_command();
+[[nodiscard]] Command doctor_command();
+[[nodiscard]] Command completion_command();
+
+[[nodiscard]] std::vector<Command> all_commands();
 
 inline constexpr Option kProjectOption{"project", "FILE",
                                        "The manifest (default: the nearest synps.toml)"};

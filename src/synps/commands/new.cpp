@@ -80,6 +80,8 @@ void copy_template(const fs::path& source, const fs::path& folder, const std::st
   for (const fs::path& file : files_below(source)) {
     const fs::path relative = file.lexically_relative(source);
     if (*relative.begin() == "build" || relative == "synps.lock") continue;
+    // pip compiles every script that it installs.
+    if (relative.parent_path().filename() == "__pycache__") continue;
     fs::create_directories((folder / relative).parent_path());
     Mln::write_file(folder / relative, Mln::MappedFile(file).text());
   }

@@ -32,6 +32,8 @@ class ContentHash {
       if (name.starts_with('.') || name.ends_with('~') || path == "build" || path == "synps.lock") {
         continue;
       }
+      // pip compiles the scripts of the standard packages, to other bytes each time.
+      if (name == "__pycache__") continue;
       if (entry.is_symlink()) {
         add("link " + path);
         add(fs::read_symlink(entry).native());

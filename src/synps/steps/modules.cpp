@@ -15,9 +15,9 @@ bool is_wasm(const BuiltModule& module) {
   return module.target->facet->domain == Domain::Orchestration;
 }
 
+/// The Runtime's code is linked into `synps`.
 Paths runtime_libraries(const Context& context) {
-  const fs::path& folder = context.installation.libraries;
-  return {folder / "libmln_runtime.so", folder / "libwasmtime.so"};
+  return {context.installation.synps, context.installation.libraries / "myelin/libwasmtime.so"};
 }
 
 Json describe(const Project& project, const Target& target, const fs::path& code,

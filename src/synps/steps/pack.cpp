@@ -128,10 +128,7 @@ fs::path pack(Context& context, const Products& products, const Entrypoints& ent
   if (!context.plan.is_cross_build()) check_drivers(context.project, products);
   const Manifest& root = context.project.root().manifest;
   fs::path artifact = context.build_folder() / (root.name + ".mln");
-  Step step{context.step_folder("pack"),
-            {},
-            {context.installation.synps, context.installation.libraries / "libmln_runtime.so"},
-            {artifact}};
+  Step step{context.step_folder("pack"), {}, {context.installation.synps}, {artifact}};
   Packer packer(root, step);
   for (const BuiltGraph& graph : products.graphs) packer.add(graph);
   for (const BuiltModule& module : products.modules) packer.add(module);

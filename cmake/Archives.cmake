@@ -1,0 +1,19 @@
+# What `cpack` makes: the Runtime as a Debian package and as a tarball.
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_NAME myelin-runtime)
+set(CPACK_PACKAGE_FILE_NAME myelin-runtime-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The PLeX developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs .mln machine-learning applications")
+set(CPACK_PACKAGE_DESCRIPTION "The mln command, and libmln_runtime with its C and C++ headers.")
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/ArchiveContents.cmake)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libvulkan1)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+include(CPack)

@@ -1,0 +1,1 @@
+plex_library(completion STATIC PUBLIC mln_base)
