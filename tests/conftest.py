@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,19 @@ pytest.register_assert_rewrite("support")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+
+
+def pytest_configure():
+    # Only after `register_assert_rewrite`, as in the fixtures below.
+    from support.hosts import LIBRARY
+    from support.sanitizers import python_environment
+
+    os.environ["MLN_RUNTIME_LIBRARY"] = str(LIBRARY)
+    wanted = python_environment()
+    if not wanted.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | wanted)
+    for name in wanted:
+        del os.environ[name]  # The programs that the tests start have a sanitizer of their own.
 
 
 def pytest_collection_modifyitems(config, items):
@@ -27,17 +41,20 @@ def oracle_python():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def validation_log(tmp_path_factory):
-    from support.vulkan import ValidationLog  # Only after `register_assert_rewrite`.
+def checker_log(tmp_path_factory):
+    """The sanitizers' if they are on, since they find leaks in Vulkan's validation layer."""
+    from support.sanitizers import SANITIZERS, SanitizerLog
+    from support.vulkan import ValidationLog
 
-    log = ValidationLog(tmp_path_factory.mktemp("vulkan"))
-    os.environ.update(log.environment)
+    log = (SanitizerLog if SANITIZERS else ValidationLog)(tmp_path_factory.mktemp("checker"))
+    # Mesa's layer that picks a GPU prints an error if there is no desktop.
+    os.environ.update(log.environment, NODEVICE_SELECT="1")
     return log
 
 
 @pytest.fixture(autouse=True)
-def _no_validation_message(validation_log):
+def _no_checker_message(checker_log):
     """Also fails the first test that uses a wider fixture which caused one."""
     yield
-    if messages := validation_log.take():
-        pytest.fail(f"Vulkan's validation layer reported:\n{messages}", pytrace=False)
+    if messages := checker_log.take():
+        pytest.fail(f"{type(checker_log).__name__}:\n{messages}", pytrace=False)

@@ -1,12 +1,9 @@
-import os
-import sys
 import textwrap
 
 import myelin
 import pytest
-from support.project import BUILD, ROOT, Project, run
-
-os.environ["MLN_RUNTIME_LIBRARY"] = str(BUILD / "lib" / "libmln_runtime.so")
+from support.hosts import run_python
+from support.project import BUILD, Project
 
 
 @pytest.fixture(scope="session")
@@ -27,8 +24,8 @@ def python(app, tmp_path):
     """Runs a script in a new process, in a folder that has `app.mln`."""
     (tmp_path / "app.mln").symlink_to(app)
 
-    def run_script(script, interpreter=sys.executable, env=None):
-        command = ["timeout", "120", interpreter, "-X", "dev", "-c", textwrap.dedent(script)]
-        return run(*command, cwd=tmp_path, env={"PYTHONPATH": ROOT / "python", **(env or {})})
+    def run_script(script, **options):
+        arguments = ["-X", "dev", "-c", textwrap.dedent(script)]
+        return run_python(*arguments, cwd=tmp_path, timeout=120, **options)
 
     return run_script

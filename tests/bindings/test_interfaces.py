@@ -6,9 +6,8 @@ import sys
 
 import myelin._library
 import pytest
-from support.project import BUILD, ROOT, code_blocks, diagnostic_of, output_of, run
-
-LIB = BUILD / "lib"
+from support.hosts import LIBRARY, compile_host
+from support.project import ROOT, code_blocks, diagnostic_of, output_of, run
 
 
 def without_comments(path):
@@ -27,7 +26,7 @@ def test_the_c_test_calls_every_function():
 
 
 def test_the_library_exports_just_those_names_to_c():
-    listing = output_of(run("nm", "--dynamic", "--defined-only", LIB / "libmln_runtime.so"))
+    listing = output_of(run("nm", "--dynamic", "--defined-only", LIBRARY))
     names = {line.split()[-1] for line in listing.decode().splitlines()}
     assert {name for name in names if not name.startswith("_Z")} == FUNCTIONS
 
@@ -85,9 +84,7 @@ def test_the_package_builds_with_its_type_hints(python, tmp_path):
 def test_the_documented_c_host(app, tmp_path):
     (source,) = code_blocks("embedding-c.md", "c")
     (tmp_path / "host.c").write_text(source)
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include"]
-    flags += [f"-L{LIB}", f"-Wl,-rpath,{LIB}", "-lmln_runtime"]
-    output_of(run("cc", "host.c", *flags, "-o", "host", cwd=tmp_path))
+    compile_host(tmp_path / "host.c", "-pedantic", "-Wall", "-Wextra", "-Werror")
     assert output_of(run(tmp_path / "host", app, "hello")) == b"hello"
     assert "E606" in diagnostic_of(run(tmp_path / "host", "absent.mln", "hello"))
 

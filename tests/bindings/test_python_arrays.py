@@ -191,4 +191,4 @@ def test_pytorch_tensors(python, oracle_python):
         shared = torch.from_dlpack(myelin.Buffer.from_dlpack(halves))
         assert shared.data_ptr() == halves.data_ptr() and shared.dtype == torch.bfloat16
     """
-    output_of(python(script, oracle_python))
+    output_of(python(script, interpreter=oracle_python))

@@ -17,6 +17,7 @@ from gguf import GGMLQuantizationType as Ggml
 from safetensors.numpy import save_file
 from support.packages import Hub
 from support.project import BUILD, ROOT, code_blocks, diagnostic_of, output_of, run
+from support.sanitizers import needs_plain_memory
 
 SHAPE = (96, 768)
 ROW = np.float32([[1, -2, 0.5, 8]])
@@ -336,6 +337,7 @@ def anonymous_bytes(pid):
 
 
 @pytest.mark.full
+@needs_plain_memory
 def test_a_4_gib_checkpoint_builds_in_under_1_gib(project, model, call, record_property):
     if not Path(f"/proc/self/task/{os.getpid()}/children").exists():
         pytest.skip("this kernel does not list the children of a process")

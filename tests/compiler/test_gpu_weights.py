@@ -1,12 +1,12 @@
 """How weights get from the artifact onto a GPU."""
 
 import shutil
-import sys
 
 import numpy as np
 import pytest
 from safetensors.numpy import save
-from support.project import BUILD, ROOT, mln, output_of, run
+from support.hosts import run_python
+from support.project import BUILD, mln, output_of
 
 KEYS = [f"net.{block}.{name}.weight" for block in "ab" for name in ("up", "down")]
 MATRICES = np.random.default_rng(0).integers(-3, 4, (4, 4, 4)).astype(np.float32)
@@ -43,8 +43,7 @@ def test_a_gpu_that_is_first_used_later_reads_the_file_that_was_loaded(build, tm
     shutil.copy(build(settings), tmp_path / "app.mln")
     shutil.copy(build(settings, MATRICES + 1), tmp_path / "other.mln")
     (tmp_path / "myelin.toml").write_text("[runtime]\nscheduler = 'latency'\ncufile = true\n")
-    env = {"PYTHONPATH": ROOT / "python", "MLN_RUNTIME_LIBRARY": BUILD / "lib/libmln_runtime.so"}
-    printed = output_of(run(sys.executable, "-c", REPLACING_HOST, cwd=tmp_path, env=env))
+    printed = output_of(run_python("-c", REPLACING_HOST, cwd=tmp_path))
     *answers, devices = printed.decode().splitlines()
     assert answers == [str(EXPECTED.tolist())] * 6
     assert "vulkan" in devices

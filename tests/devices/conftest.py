@@ -1,5 +1,4 @@
 import functools
-import os
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from safetensors.numpy import save
 from support.chat import chat_project  # noqa: F401
 from support.examples import workshop  # noqa: F401
-from support.project import BUILD, Project
+from support.project import Project
 
 SHAPES = {"a": (40, 8), "b": (40, 40), "c": (3, 40)}
 
@@ -69,6 +68,5 @@ def net(tmp_path_factory):
 
 @pytest.fixture
 def runtime():
-    os.environ["MLN_RUNTIME_LIBRARY"] = str(BUILD / "lib" / "libmln_runtime.so")
     with myelin.Runtime() as opened:
         yield opened

@@ -1,10 +1,10 @@
 """A GPU that fails under a Runtime. A loader that wraps the real one injects the faults."""
 
-import sys
 import textwrap
 
 import pytest
-from support.project import BUILD, ROOT, diagnostic_of, mln, output_of, run
+from support.hosts import run_python
+from support.project import BUILD, diagnostic_of, mln, output_of
 
 # In a process of its own, since the loader is chosen once. Each line of input is evaluated.
 HOST = """
@@ -36,13 +36,9 @@ RAN = "ran on vulkan://"
 
 
 def host(artifact, lines, cwd=None):
-    env = {
-        "LD_LIBRARY_PATH": BUILD / "tests/faulty_vulkan",
-        "MLN_RUNTIME_LIBRARY": BUILD / "lib/libmln_runtime.so",
-        "PYTHONPATH": ROOT / "python",
-    }
+    env = {"LD_LIBRARY_PATH": BUILD / "tests/faulty_vulkan"}
     script = textwrap.dedent(lines).encode()
-    printed = output_of(run(sys.executable, "-c", HOST, artifact, env=env, stdin=script, cwd=cwd))
+    printed = output_of(run_python("-c", HOST, artifact, env=env, stdin=script, cwd=cwd))
     return printed.decode().splitlines()
 
 

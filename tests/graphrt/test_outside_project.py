@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from support.hosts import CXX
 from support.project import BUILD, ROOT, output_of, run
 
 X = np.array([3, -1, 4, 2])
@@ -20,7 +21,8 @@ def prefix(request, tmp_path):
 def test_two_primitives_meet_in_a_program_without_myelin(prefix, tmp_path):
     source, build = shutil.copytree(ROOT / "examples/mlrt", tmp_path / "source"), tmp_path / "build"
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_PROGRAM_PATH={ROOT / '.venv/bin'}"]
-    output_of(run("cmake", "-G", "Ninja", "-S", source, "-B", build, *options))
+    env = {"CXX": " ".join(CXX)}
+    output_of(run("cmake", "-G", "Ninja", "-S", source, "-B", build, *options, env=env))
     output_of(run("cmake", "--build", build))
 
     printed = output_of(run(build / "overlap", build / "graph.vmfb"))

@@ -6,6 +6,7 @@ import os
 import pytest
 from support.chat import chat_project  # noqa: F401
 from support.project import BUILD, ROOT, mln, output_of, run
+from support.sanitizers import needs_plain_memory
 from support.tiny_llama import write_tiny_llama
 
 HOST = BUILD / "tests" / "chat_host"
@@ -87,6 +88,7 @@ def test_a_child_forked_during_a_call_answers_and_exits(tiny):
     assert set(answers) == set(host("ask", tiny, long_request))
 
 
+@needs_plain_memory
 def test_it_answers_in_3_gib_of_address_space_with_many_threads(real):
     command = ["prlimit", f"--as={3 << 30}", BUILD / "bin" / "mln", "run", real, "--threads", 64]
     request = json.dumps({"prompt": "1, 2, 3,", "max_tokens": 3})

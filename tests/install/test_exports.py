@@ -3,9 +3,8 @@
 import re
 
 import pytest
+from support.hosts import LIBRARY
 from support.project import BUILD, ROOT, output_of, run
-
-LIBRARY = BUILD / "lib/libmln_runtime.so"
 
 
 def demangled(names):

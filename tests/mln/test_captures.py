@@ -125,7 +125,6 @@ def test_concurrent_sessions_each_capture_their_own_calls(
     net, reference, tmp_path, monkeypatch, settings
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLN_RUNTIME_LIBRARY", str(BUILD / "lib" / "libmln_runtime.so"))
     (tmp_path / "myelin.toml").write_text(f"[runtime]\n{settings}")
     counts = [10, 20, 30, 40]
     together = threading.Barrier(len(counts), timeout=600)

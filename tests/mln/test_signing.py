@@ -27,7 +27,6 @@ def unsigned(release, tmp_path_factory):
 def signed(unsigned, tmp_path, monkeypatch):
     """`app.mln` in the working folder, signed with `a.key`, which `site/a.toml` trusts."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLN_RUNTIME_LIBRARY", str(BUILD / "lib" / "libmln_runtime.so"))
     shutil.copy(unsigned, "app.mln")
     for name in "ab":
         output_of(mln("keygen", name))

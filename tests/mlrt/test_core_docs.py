@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.hosts import CXX
 from support.project import BUILD, ROOT, code_blocks, output_of, run
 
 PROGRAMS = [block for block in code_blocks("core.md", "cpp") if "int main" in block]
@@ -13,5 +14,5 @@ LIBRARIES = ["mlrt/core/libmlrt_core.a", "asyncrt/libasyncrt.a", "base/libmln_ba
 def test_it_prints_what_its_comment_says(source, tmp_path):
     (tmp_path / "main.cpp").write_text(source)
     libraries = [BUILD / "src" / name for name in LIBRARIES]
-    output_of(run("c++", "-std=c++20", f"-I{ROOT}/include", "main.cpp", *libraries, cwd=tmp_path))
+    output_of(run(*CXX, "-std=c++20", f"-I{ROOT}/include", "main.cpp", *libraries, cwd=tmp_path))
     assert output_of(run(tmp_path / "a.out")).decode() == re.search(r";  // (\d+\n)", source)[1]

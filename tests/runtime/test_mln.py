@@ -8,7 +8,9 @@ import signal
 import subprocess
 
 import pytest
-from support.project import BUILD, ROOT, Project, code_blocks, diagnostic_of, mln, output_of, run
+from support.hosts import compile_host
+from support.project import BUILD, Project, code_blocks, diagnostic_of, mln, output_of, run
+from support.sanitizers import needs_plain_memory
 
 MLN = BUILD / "bin" / "mln"
 
@@ -94,6 +96,7 @@ def test_a_closed_standard_output_is_a_diagnostic(app):
     assert b"cannot write to standard output" in result.stderr
 
 
+@needs_plain_memory
 def test_it_runs_in_3_gib_of_address_space(app):
     result = run("prlimit", f"--as={3 << 30}", MLN, "run", app, "--entry", "wasm.count")
     assert output_of(result) == b"1"
@@ -139,9 +142,7 @@ def compile_documented_host(page, folder):
     (source,) = code_blocks(page, "cpp")
     assert len(source.splitlines()) <= 15
     (folder / "host.cpp").write_text(source)
-    lib = BUILD / "lib"
-    flags = ["-std=c++20", f"-I{ROOT}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lmln_runtime"]
-    output_of(run("c++", "host.cpp", *flags, "-o", "host", cwd=folder))
+    compile_host(folder / "host.cpp")
 
 
 def test_the_documented_host_resumes_from_its_saved_state(app, tmp_path):

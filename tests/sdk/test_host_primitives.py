@@ -1,13 +1,12 @@
 """Graphs that call the primitives of providers in C++ and in C."""
 
-import os
 import threading
 from pathlib import Path
 
 import myelin
 import numpy as np
 import pytest
-from support.project import BUILD, Project, code_blocks, diagnostic_of, mln, output_of
+from support.project import Project, code_blocks, diagnostic_of, mln, output_of
 from support.providers import HEAD, NATIVE
 
 SOURCES = Path(__file__).parent / "primitives"
@@ -40,7 +39,6 @@ def artifact(project, request):
 
 @pytest.fixture
 def session(artifact):
-    os.environ["MLN_RUNTIME_LIBRARY"] = str(BUILD / "lib" / "libmln_runtime.so")
     with myelin.Runtime(threads=2) as runtime, runtime.session() as session:
         session.load(artifact)
         yield session

@@ -4,7 +4,6 @@ Import the fixture `workshop` into a conftest.py.
 """
 
 import functools
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import myelin
 import pytest
 
-from support.project import BUILD, ROOT, Project, output_of
+from support.project import ROOT, Project, output_of
 
 
 class Workshop(Project):
@@ -50,7 +49,6 @@ def workshop(tmp_path_factory):
 
 
 def session_of(artifact, backend=None):
-    os.environ["MLN_RUNTIME_LIBRARY"] = str(BUILD / "lib" / "libmln_runtime.so")
     session = myelin.Runtime().session()
     session.load(artifact, backend)
     return session

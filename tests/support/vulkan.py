@@ -40,8 +40,6 @@ class ValidationLog:
         self.environment = {
             "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
             "VK_LAYER_SETTINGS_PATH": str(path),
-            # Mesa's layer that picks a GPU prints an error if there is no desktop.
-            "NODEVICE_SELECT": "1",
         }
 
     def take(self) -> str:

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from support.chat import ChatSession
+from support.hosts import compile_host
 from support.project import BUILD, ROOT, code_blocks, output_of, run
 from support.tiny_llama import write_tiny_llama
 
@@ -83,9 +84,7 @@ def test_the_example_decodes_what_one_process_would(hosts, chat_project, model, 
 def test_the_documented_host_hands_its_state_over(hosts, artifact, tmp_path):
     (source, driver) = code_blocks("state-transfer.md", "cpp")
     (tmp_path / "host.cpp").write_text(source)
-    lib = BUILD / "lib"
-    flags = ["-std=c++20", f"-I{ROOT}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lmln_runtime"]
-    output_of(run("c++", "host.cpp", *flags, "-o", "host", cwd=tmp_path))
+    compile_host(tmp_path / "host.cpp")
     command = hosts[0].command(tmp_path / "host", artifact)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as sender:
         assert output_of(run(*command, sender.stdout.readline())) == b"42\n"

@@ -1,0 +1,47 @@
+"""What differs when PLEX_BUILD_DIR names the build of the preset `asan`."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from support.project import BUILD, output_of, run
+
+SANITIZERS = re.search(r"^PLEX_SANITIZE:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+
+needs_plain_memory = pytest.mark.skipif(
+    bool(SANITIZERS), reason="AddressSanitizer takes memory and address space of its own"
+)
+
+
+def python_environment():
+    """Python is not instrumented, so it must start with the sanitizer's library."""
+    if not SANITIZERS:
+        return {}
+    # The sanitizer wraps the C++ library's `throw`, and looks for it only at the start.
+    names = [f"libclang_rt.asan-{os.uname().machine}.so", "libstdc++.so"]
+    paths = [output_of(run("clang++-19", f"-print-file-name={name}")).decode() for name in names]
+    # Python itself does not free everything.
+    return {"LD_PRELOAD": " ".join(map(str.strip, paths)), "LSAN_OPTIONS": "detect_leaks=0"}
+
+
+class SanitizerLog:
+    """The reports of every program that a test starts, also of one that should fail anyway."""
+
+    def __init__(self, folder: Path):
+        self._folder = folder
+        # Some tests crash a package's code on purpose, and expect the signal.
+        signals = "handle_segv=0:handle_sigbus=0:handle_sigfpe=0"
+        self.environment = {
+            "ASAN_OPTIONS": f"log_path='{folder}/report':{signals}:verify_asan_link_order=0",
+            "UBSAN_OPTIONS": "print_stacktrace=1",
+        }
+
+    def take(self) -> str:
+        """The reports since the last call."""
+        reports = ""
+        for path in self._folder.iterdir():
+            reports += path.read_text(errors="replace")
+            path.unlink()
+        return reports
