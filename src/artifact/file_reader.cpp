@@ -45,9 +45,8 @@ StoredSection read_section(const SectionEntry& entry, const Payload& file,
 
 Contents read_contents(std::vector<StoredSection>& sections) {
   const Payload metadata = sections.front().payload;
-  expect_intact(
-      sections.front().type == SectionType::Metadata && metadata.size() <= kMaxMetadataBytes,
-      "it does not start with its metadata");
+  expect_intact(sections.front().type == SectionType::Metadata,
+                "it does not start with its metadata");
   try {
     Contents contents = read_metadata(
         {reinterpret_cast<const char*>(metadata.bytes().data()), metadata.size()}, sections);
@@ -67,8 +66,10 @@ FileReader::FileReader(Payload whole)
       identity_(read_identity(whole_, layout_)) {}
 
 File FileReader::read(const std::string& path, Weights weights) const {
-  check_padding(layout_, whole_.bytes());
   const std::vector<SectionEntry>& table = layout_.table;
+  expect_intact(table.front().size <= kMaxMetadataBytes,
+                "its metadata is above the limit of 256 MiB");
+  check_padding(layout_, whole_.bytes());
   std::vector<StoredSection> sections;
   sections.reserve(table.size());
   for (const SectionEntry& entry : table) sections.push_back(read_section(entry, whole_, weights));

@@ -43,8 +43,11 @@ Header read_header(const Payload& file) {
   }
   if (file.size() < header.file_size) refuse_cut(file.size(), std::to_string(header.file_size));
   expect_intact(file.size() == header.file_size, "bytes follow its end");
+  if (header.section_count > kMaxSections) {
+    refuse_damaged(message("its {} sections are more than the limit of {}", header.section_count,
+                           kMaxSections));
+  }
   expect_intact(header.version != 0 && header.section_count != 0 &&
-                    header.section_count <= kMaxSections &&
                     end_of_table(header.section_count) <= file.size(),
                 "its header is invalid");
   return header;

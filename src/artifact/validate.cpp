@@ -29,7 +29,9 @@ std::set<std::string_view> unique_names(const std::vector<Item>& items, std::str
 
 void validate_type(const TensorType& type, const std::string& graph) {
   const auto is_extent = [](std::int64_t extent) { return extent >= -1; };
-  expect(type.shape.size() <= kMaxRank && std::ranges::all_of(type.shape, is_extent),
+  expect(type.shape.size() <= kMaxRank, "graph `{}` has a tensor of rank {}, above the limit of {}",
+         graph, type.shape.size(), kMaxRank);
+  expect(std::ranges::all_of(type.shape, is_extent),
          "graph `{}` has a tensor with an invalid shape", graph);
   expect(!type.by_value || (type.dtype == DType::Int32 && element_count(type.shape) == 1),
          "graph `{}` takes something other than one i32 by value", graph);

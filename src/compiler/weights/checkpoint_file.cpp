@@ -33,10 +33,14 @@ std::optional<std::string> CheckpointFile::metadata() {
   return read_gguf_metadata(*this);
 }
 
-std::string_view CheckpointFile::header(std::uint64_t offset, std::uint64_t length) {
+void CheckpointFile::check_header_room(std::uint64_t length) const {
   if (!in_bounds(header_bytes_, length, kMaxHeaderBytes)) {
     refuse("its header is above the limit of 100 MiB");
   }
+}
+
+std::string_view CheckpointFile::header(std::uint64_t offset, std::uint64_t length) {
+  check_header_room(length);
   if (!in_bounds(offset, length, size())) refuse("it is cut short, inside its header");
   header_bytes_ += length;
   return {reinterpret_cast<const char*>(bytes_.data()) + offset, length};

@@ -28,6 +28,10 @@ class CheckpointFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
+  /// Refuses a header that has `length` bytes beyond those that were asked for, if that is too
+  /// many.
+  void check_header_room(std::uint64_t length) const;
+
   /// A part of the header. The parts that are asked for may add up to 100 MiB.
   [[nodiscard]] std::string_view header(std::uint64_t offset, std::uint64_t length);
 

@@ -55,14 +55,17 @@ std::string dtype_of(std::uint32_t type) {
 
 class GgufReader {
  public:
-  explicit GgufReader(CheckpointFile& file) : file_(file) {}
+  explicit GgufReader(CheckpointFile& file, std::uint64_t position = 0)
+      : file_(file), position_(position) {}
 
   std::vector<CheckpointTensor> read() {
     take(4);
     check_version(next<std::uint32_t>());
     const auto tensor_count = next<std::uint64_t>();
     const std::uint32_t alignment = read_settings(next<std::uint64_t>());
-    // The counts are the file's word, so nothing is reserved for them.
+    // A tensor takes ten times more memory than header, so none is kept until all are known to fit.
+    CheckpointFile copy = file_;
+    GgufReader(copy, position_).skip_descriptions(tensor_count);
     std::vector<CheckpointTensor> tensors;
     std::vector<std::uint64_t> offsets;
     while (tensors.size() < tensor_count) {
@@ -189,6 +192,15 @@ class GgufReader {
     return values;
   }
 
+  void skip_descriptions(std::uint64_t count) {
+    for (; count > 0; --count) {
+      const std::string_view key = next_text();
+      const auto rank = next<std::uint32_t>();
+      file_.check_rank(key, rank);
+      take(rank * sizeof(std::uint64_t) + sizeof(std::uint32_t) + sizeof(std::uint64_t));
+    }
+  }
+
   CheckpointTensor read_description() {
     // GGML's own writer stores a [1, n] matrix as [n].
     CheckpointTensor tensor{
@@ -212,7 +224,7 @@ class GgufReader {
   }
 
   CheckpointFile& file_;
-  std::uint64_t position_ = 0;
+  std::uint64_t position_;
   std::uint64_t metadata_values_ = 0;
 };
 

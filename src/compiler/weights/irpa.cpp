@@ -95,6 +95,8 @@ class Archive {
                           +header_.minor_version),
                   "convert the weights to safetensors");
     }
+    file.check_header_room(std::min(+header_.entries.length, file.size()) +
+                           std::min(+header_.metadata.length, file.size()));
   }
 
   void add_tensors(std::vector<CheckpointTensor>& tensors) {
