@@ -13,7 +13,7 @@
 namespace Syn::Build {
 
 /// The contents of the file `name` of `[models.<graph>]`, if it has one. The graph is built again
-/// when the file changes or appears.
+/// when the file changes or appears. Raises E2006 if it has more than 256 MiB.
 [[nodiscard]] std::optional<std::string> file(std::string_view graph, std::string_view name);
 
 /// The metadata of `[models.<graph>]` as a JSON object, if its source is a GGUF file. A number that
@@ -46,5 +46,9 @@ inline void asset(std::string_view name, std::span<const std::byte> bytes) {
 /// The codec, such as `q8`, that the root project's policies give to the weights at a graph path.
 /// It lets a package pick a default of matching precision, as for a cache.
 [[nodiscard]] std::string codec(std::string_view path);
+
+/// Whether products read weights of that codec as they are stored, so that the rows of a batch
+/// share the cost of reading them. With any other codec, each row decodes them anew.
+[[nodiscard]] bool has_kernels(std::string_view path);
 
 }  // namespace Syn::Build

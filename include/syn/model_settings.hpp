@@ -44,7 +44,7 @@ class ModelSettings {
       fail(Mln::diagnostic(kDamaged, title_, "it is a Git LFS pointer")
                .with_help("run `git lfs pull` in its folder"));
     }
-    check_limits(*text);
+    check_nesting(*text);
     try {
       contents_ = Json::parse(*text);
     } catch (const Json::exception& error) {
@@ -145,15 +145,11 @@ class ModelSettings {
   }
 
  private:
-  static constexpr std::size_t kMaxBytes = 256 << 20;
   static constexpr int kMaxDepth = 128;
 
   /// Copying and printing JSON recurse. The parser's own callback could count the depth, but makes
   /// a list of objects take quadratic time.
-  void check_limits(std::string_view text) const {
-    if (text.size() > kMaxBytes) {
-      damaged(Mln::message("it has {} bytes, but the limit is {}", text.size(), kMaxBytes));
-    }
+  void check_nesting(std::string_view text) const {
     int depth = 0;
     bool is_quoted = false;
     for (std::size_t i = 0; i < text.size(); ++i) {

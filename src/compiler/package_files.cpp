@@ -8,12 +8,16 @@
 #include "base/checked.hpp"
 #include "base/mapped_file.hpp"
 #include "compiler/weights/checkpoint.hpp"
+#include "compiler/weights/storage.hpp"
 
 namespace Mln::Compiler {
 namespace {
 
 constexpr Error kOutsideModel{2003, "`{}` is not a file inside `[models.{}]`"};
 constexpr Error kAssetConflict{2004, "the asset `{}` is packed twice, with different bytes"};
+constexpr Error kFileTooLarge{2006, "the model's `{}` has {} bytes, above the limit of 256 MiB"};
+
+constexpr std::size_t kMaxFileBytes = 256 << 20;
 
 }  // namespace
 
@@ -29,7 +33,12 @@ std::optional<std::string> PackageFiles::file(std::string_view graph, std::strin
   inputs_.insert(path);
   // A link that leads nowhere is a broken download, not an absent file.
   if (!std::filesystem::exists(std::filesystem::symlink_status(path))) return std::nullopt;
-  return std::string(MappedFile(path).text());
+  const MappedFile mapping(path);
+  if (mapping.text().size() > kMaxFileBytes) {
+    raise(diagnostic(kFileTooLarge, name, mapping.text().size())
+              .with_location(message("models.{}.source", graph)));
+  }
+  return std::string(mapping.text());
 }
 
 Checkpoint PackageFiles::checkpoint_of(std::string_view graph) {
@@ -73,6 +82,10 @@ void PackageFiles::asset(std::string_view name, std::string_view bytes) {
 std::string PackageFiles::codec(std::string_view path) {
   const std::string& format = policies_->at(path).weights.value.format;
   return format.empty() ? "f32" : format.substr(format.find(':') + 1);
+}
+
+bool PackageFiles::has_kernels(std::string_view path) {
+  return find_panel_codec(codec(path)) != nullptr;
 }
 
 }  // namespace Mln::Compiler

@@ -27,6 +27,7 @@ class PackageFiles final : public Syn::Build::Context {
                                    const std::vector<std::int64_t>& shape) override;
   void asset(std::string_view name, std::string_view bytes) override;
   std::string codec(std::string_view path) override;
+  bool has_kernels(std::string_view path) override;
   Sdk::Tensor apply_hooks(Sdk::Module& module, const std::string& path,
                           std::span<const Sdk::Tensor> inputs, Sdk::Tensor output) override {
     return hooks_->apply(module, path, inputs, std::move(output));

@@ -116,7 +116,10 @@ BAD_INPUTS = {
     "no-list": ('{"texts": "a"}', "E1043: the request needs a list of strings for `texts`"),
     "null": ('{"texts": ["a", null]}', "E1043: the request needs a list of strings for `texts`"),
     "no-string": ('{"text": ["a"]}', "E1043: the request needs a string for `text`"),
-    "deep": ('{"texts": ' + "[" * 10**5 + "]" * 10**5 + "}", "E1043: the request needs a list"),
+    "deep": (
+        '{"texts": ' + "[" * 10**5 + "]" * 10**5 + "}",
+        "E1042: the request is not valid JSON: it is nested",
+    ),
     "neither": ("{}", "E4400: a request needs either"),
     "both": ('{"text": "a", "texts": []}', "E4400: a request needs either"),
     "comma": ('{"texts": ["a",]}', "E1042: the request is not valid JSON: parse error at line 1"),

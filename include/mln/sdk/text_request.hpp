@@ -54,9 +54,9 @@ struct RequestReader {
     return true;
   }
 
-  bool start_object(std::size_t /*size*/) { return depth++ == 0 || wrong_type(); }
+  bool start_object(std::size_t /*size*/) { return enter() == 0 || wrong_type(); }
   bool start_array(std::size_t /*size*/) {
-    return (depth++ == 1 && fault.empty() && field->is_list) || wrong_type();
+    return (enter() == 1 && fault.empty() && field->is_list) || wrong_type();
   }
   bool end_object() { return --depth >= 0; }
   bool end_array() { return --depth >= 0; }
@@ -73,6 +73,13 @@ struct RequestReader {
     const std::string_view report = error.what();
     syntax_fault = report.substr(0, report.find("; last read")).substr(report.find(' ') + 1);
     return false;
+  }
+
+  /// Returns the depth before.
+  int enter() {
+    constexpr int kMaxDepth = 128;
+    if (depth == kMaxDepth) raise(kBadJson, message("it is nested more than {} deep", kMaxDepth));
+    return depth++;
   }
 
   /// It reads on, because the input is plain text if it turns out not to be JSON.

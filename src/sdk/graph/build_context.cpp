@@ -54,4 +54,8 @@ std::string codec(std::string_view path) {
   return context_for("codec").codec(path);
 }
 
+bool has_kernels(std::string_view path) {
+  return context_for("has_kernels").has_kernels(path);
+}
+
 }  // namespace Syn::Build

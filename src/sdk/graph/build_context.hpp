@@ -25,6 +25,7 @@ class Context {
                                            const std::vector<std::int64_t>& shape) = 0;
   virtual void asset(std::string_view name, std::string_view bytes) = 0;
   virtual std::string codec(std::string_view path) = 0;
+  virtual bool has_kernels(std::string_view path) = 0;
   /// Runs the hooks on `path`, which is that of `module` or of one of its results.
   virtual Mln::Sdk::Tensor apply_hooks(Mln::Sdk::Module& /*module*/, const std::string& /*path*/,
                                        std::span<const Mln::Sdk::Tensor> /*inputs*/,
