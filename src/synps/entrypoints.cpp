@@ -77,8 +77,9 @@ Entrypoints public_entrypoints(const Project& project, const Target& entry,
     if (entrypoints.all.size() == 1) entrypoints.default_name = entrypoints.all[0].name;
   }
   for (const BuiltModule& module : products.modules) {
-    if (is_public(*module.target, project))
+    if (is_public(*module.target, project)) {
       add_methods(entrypoints, module, module.target == &entry);
+    }
   }
   return entrypoints;
 }

@@ -7,7 +7,7 @@
 
 #include "synps/assets.hpp"
 #include "synps/steps/fetch.hpp"
-#include "synps/steps/graphs.hpp"
+#include "synps/steps/graph_plan.hpp"
 
 namespace Synps {
 namespace {

@@ -59,8 +59,9 @@ std::string deployment_architecture(const Project& project, const Plan& plan,
   }
   for (const Policy& policy : project.deployment().policies) {
     const auto flag = policy.flags.find(kTripleFlag);
-    if (flag != policy.flags.end())
+    if (flag != policy.flags.end()) {
       note(architecture_of(flag->second.value), flag->first, policy.place);
+    }
   }
   return chosen.empty() ? std::string(Mln::host_architecture()) : chosen;
 }

@@ -253,8 +253,9 @@ void ToolchainFinder::find_c_compiler(const ToolchainTable* table, const Place& 
       !has_other_library && !is_foreign(toolchain) && !is_wasi_sdk && !(is_wasm && is_named);
   if (toolchain.is_clang) {
     // Compiling has no use for the linker's flags, nor linking for the compiler's.
-    if (!toolchain.flags.empty())
+    if (!toolchain.flags.empty()) {
       toolchain.flags.insert(toolchain.flags.begin(), "-Qunused-arguments");
+    }
     if (!toolchain.triple.empty()) {
       toolchain.flags.insert(toolchain.flags.begin(), "--target=" + toolchain.triple);
     }

@@ -86,8 +86,9 @@ std::string report_of(const Json& plan) {
   text += section("Hooks", rows_of(plan.at("hooks"), {"function", "stage", "paths"}));
   text += section("Links", rows_of(plan.at("links"), {"source", "target"}));
   if (!plan.at("tuning").is_null()) text += section("Tuning", rows_of(plan.at("tuning")));
-  if (!plan.at("scheduling").is_null())
+  if (!plan.at("scheduling").is_null()) {
     text += section("Scheduling", rows_of(plan.at("scheduling")));
+  }
   text += section("Weights", rows_of(plan.at("weights"), {"graph", "source"}));
   return text + section("Assets", rows_of(plan.at("assets"), {"name", "path"}));
 }

@@ -29,8 +29,9 @@ std::vector<WrittenCase> select_cases(const fs::path& manifest, const std::strin
                    .with_help("write a `.toml` file there: `[[case]]`, with `input` and `output`"));
   }
   std::erase_if(cases, [&](const WrittenCase& written) { return !written.test.matches(filter); });
-  if (cases.empty())
+  if (cases.empty()) {
     Mln::raise(kNoCases, message("with `{}` in its file's name or its own", filter));
+  }
   return cases;
 }
 

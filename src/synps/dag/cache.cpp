@@ -88,8 +88,9 @@ struct Cache::Record {
     for (const std::string& word : recipe) text += 'r' + word + '\0';
     for (const auto& [kind, entries] :
          {std::pair('i', &inputs), std::pair('d', &discovered), std::pair('o', &outputs)}) {
-      for (const Entry& entry : *entries)
+      for (const Entry& entry : *entries) {
         text += kind + entry.path + '\0' + entry.fingerprint + '\0';
+      }
     }
     return text + 'e' + '\0';
   }

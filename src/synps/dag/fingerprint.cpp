@@ -14,6 +14,7 @@
 #include "base/mapped_file.hpp"
 #include "base/system_error.hpp"
 #include "synps/errors.hpp"
+#include "synps/hexadecimal.hpp"
 
 namespace Synps {
 namespace {
@@ -65,10 +66,7 @@ std::string hash_folder(const std::string& path) {
 std::string hash_text(std::string_view bytes) {
   XXH128_canonical_t hash;
   XXH128_canonicalFromHash(&hash, XXH3_128bits(bytes.data(), bytes.size()));
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char byte : hash.digest) text += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return text;
+  return hexadecimal(hash.digest);
 }
 
 Fingerprints::Fingerprints(fs::path file) : file_(std::move(file)) {

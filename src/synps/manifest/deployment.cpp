@@ -80,8 +80,9 @@ Deployment read_deployment(const Value& document, const fs::path& folder) {
   deployment.policies = read_policies(document);
   deployment.links = read_links(document);
   read_compiler_settings(document, deployment);
-  for (const Value& table : document.array_at("hooks"))
+  for (const Value& table : document.array_at("hooks")) {
     deployment.hooks.push_back(read_hook(table));
+  }
   if (const Value* weights = document.find("weights")) {
     deployment.weights = read_weights(*weights, folder);
   }

@@ -142,8 +142,9 @@ std::vector<Facet> read_facets(const Value& build, const fs::path& folder) {
     const auto is_label = [](const Value& entry) { return entry.kind == Value::Kind::Table; };
     Value unlabelled = table;
     std::erase_if(unlabelled.members, is_label);
-    if (!unlabelled.members.empty())
+    if (!unlabelled.members.empty()) {
       facets.push_back(read_facet(unlabelled, domain, false, folder));
+    }
     for (const Value& entry : table.members) {
       if (is_label(entry)) facets.push_back(read_facet(entry, domain, true, folder));
     }

@@ -94,8 +94,9 @@ class Loader {
       variables[names.emplace_back(variable.name())] = &variable;
     }
     for (const Value& setting : table.table()) {
-      if (names.empty())
+      if (names.empty()) {
         setting.key_place.fail(diagnostic(kNoVariables, manifest.name), "remove it");
+      }
       if (!variables.contains(setting.key)) {
         setting.key_place.fail(diagnostic(kUnknownVariable, manifest.name, setting.key),
                                suggestion(setting.key, names));
@@ -125,8 +126,9 @@ class Loader {
         dependency.place.fail(diagnostic(kDependenciesTooDeep, kMaxDependencyDepth));
       }
       const Node& below = is_new ? load(dependency, location) : known->second;
-      if (dependency.type == SourceType::Standard)
+      if (dependency.type == SourceType::Standard) {
         check_version(dependency, below.package->manifest);
+      }
       if (!location.git_request.empty()) below.package->git_requests.insert(location.git_request);
       package.dependencies[dependency.alias] = below.package;
       node.height = std::max(node.height, below.height + 1);

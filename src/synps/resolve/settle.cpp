@@ -4,6 +4,7 @@
 
 #include "artifact/hash.hpp"
 #include "base/mapped_file.hpp"
+#include "synps/hexadecimal.hpp"
 #include "synps/resolve/hub.hpp"
 
 namespace Synps {
@@ -46,13 +47,7 @@ class ContentHash {
     }
   }
 
-  [[nodiscard]] std::string finish() {
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string text = "blake2b:";
-    for (const std::uint8_t byte : hasher_.finish())
-      text += {kDigits[byte >> 4], kDigits[byte & 15]};
-    return text;
-  }
+  [[nodiscard]] std::string finish() { return "blake2b:" + hexadecimal(hasher_.finish()); }
 
  private:
   Mln::Package::Hasher hasher_;

@@ -26,8 +26,9 @@ Words rustc_flags(Context& context, const Target& target, const Linkage& linkage
 
   // Cargo does not look at those libraries, but it links again if a flag changes.
   std::string fingerprints;
-  for (const fs::path& file : candidates_of(linkage))
+  for (const fs::path& file : candidates_of(linkage)) {
     fingerprints += context.cache.fingerprint(file);
+  }
   if (!fingerprints.empty()) append(flags, {"--cfg", "synps_links_" + hash_text(fingerprints)});
   return flags;
 }

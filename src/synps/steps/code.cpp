@@ -243,8 +243,9 @@ std::vector<Binary> schedule_plugins(Context& context) {
   CodeScheduler scheduler(context);
   std::vector<Binary> binaries;
   for (const Target& target : context.plan.targets) {
-    if (target.facet->domain != Domain::Graph || is_prebuilt(target, context.installation))
+    if (target.facet->domain != Domain::Graph || is_prebuilt(target, context.installation)) {
       continue;
+    }
     binaries.push_back(scheduler.binary_of(target));
   }
   return binaries;

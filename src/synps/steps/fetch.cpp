@@ -65,8 +65,9 @@ void fetch(Context& context, const std::vector<Source*>& sources, const Json& de
   };
   context.cache.run(step);
   const Json paths = read_json(result_file);
-  for (std::size_t i = 0; i < sources.size(); ++i)
+  for (std::size_t i = 0; i < sources.size(); ++i) {
     sources[i]->path = paths.at(i).get<std::string>();
+  }
 }
 
 }  // namespace

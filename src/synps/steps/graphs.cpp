@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/device_uri.hpp"
-#include "synps/dag/fingerprint.hpp"
 #include "synps/hooks.hpp"
 #include "synps/steps/backends.hpp"
 #include "synps/steps/import_onnx.hpp"
@@ -54,13 +53,7 @@ Mln::Package::Graph read_graph(const Json& lowered, const Deployment& deployment
 }
 
 fs::path folder_of(const Context& context, const std::string& graph) {
-  return context.step_folder("graphs") / (is_word(graph, "-_") ? graph : hash_text(graph));
-}
-
-std::vector<std::string> flags_of(const Context& context, const Json& module) {
-  std::vector<std::string> flags = module.at("flags");
-  for (const std::string& flag : project_flags(context.project)) flags.push_back(flag);
-  return context.plan.with_target_triple(flags);
+  return context.step_folder("graphs") / folder_name(graph);
 }
 
 /// Runs IREE once, and returns where the bytecode will be. `level` is empty for a GPU.
@@ -78,7 +71,7 @@ fs::path schedule_codegen(Context& context, const std::string& graph, const Json
   const Json request{{"command", "compile"},
                      {"graph", graph},
                      {"mlir", context.project.spell(mlir)},
-                     {"flags", flags_of(context, module)},
+                     {"flags", iree_flags(context, module)},
                      {"cpu", level},
                      {"iree_compile", context.project.spell(installation.iree_compile)}};
   context.schedule(Rank::Codegen, {},
@@ -196,11 +189,17 @@ void build_graphs(Context& context, const Plugins& plugins, const Json& result,
   }
 }
 
-/// Checks the root's settings, and calls `use` with the lowering's result unless there is no
-/// plugin and no ONNX model.
+}  // namespace
+
+std::vector<std::string> iree_flags(const Context& context, const Json& module) {
+  std::vector<std::string> flags = module.at("flags");
+  for (const std::string& flag : project_flags(context.project)) flags.push_back(flag);
+  return context.plan.with_target_triple(flags);
+}
+
 void schedule_lowering(Context& context, const std::vector<Binary>& binaries,
-                       const Deployment& deployment, Scheduler::TaskId fetched,
-                       const std::function<void(const Plugins&, const Json&)>& use) {
+                       const Deployment& deployment, Scheduler::TaskId fetched, Products& products,
+                       const OnLowered& use) {
   for (const Hook& hook : deployment.hooks) static_cast<void>(hook_facet(hook, context.project));
   Plugins plugins;
   std::vector<Scheduler::TaskId> needs{fetched};
@@ -218,6 +217,7 @@ void schedule_lowering(Context& context, const std::vector<Binary>& binaries,
     context.schedule(Rank::Graph, needs, [&, plugins, use] {
       const Json result = lower_graphs(context, context.step_folder("lower"), plugins, deployment);
       check_models(deployment, result.at("graphs"));
+      add_products(context, plugins, result, deployment, products);
       use(plugins, result);
     });
     return;
@@ -229,71 +229,13 @@ void schedule_lowering(Context& context, const std::vector<Binary>& binaries,
   }
 }
 
-/// The parts of the plan that need no graph.
-Json plan_settings(const Project& project) {
-  const Deployment& deployment = project.deployment();
-  const std::optional<fs::path> spec = tuning_spec(project);
-  Json plan{{"tuning", spec ? Json(project.spell(*spec)) : Json()},
-            {"scheduling", deployment.favor ? Json(*deployment.favor) : Json()}};
-  for (const char* list : {"graphs", "policies", "hooks", "formats", "links"}) {
-    plan[list] = Json::array();
-  }
-  for (const Policy& policy : deployment.policies) plan["policies"].push_back(policy.pattern);
-  for (const Hook& hook : deployment.hooks) {
-    const bool at_run_time = hook_facet(hook, project) != nullptr;
-    plan["hooks"].push_back({{"function", hook.function.string()},
-                             {"stage", at_run_time ? "run" : "compile"},
-                             {"paths", at_run_time ? Json{hook.path->value} : Json::array()}});
-  }
-  for (const auto& [source, target, transparent_access, unified_memory] : deployment.links) {
-    plan["links"].push_back({{"source", Mln::device_uri(source.device.value, source.ordinal.value)},
-                             {"target", Mln::device_uri(target.device.value, target.ordinal.value)},
-                             {"transparent_access", transparent_access},
-                             {"unified_memory", unified_memory}});
-  }
-  return plan;
-}
-
-void plan_graphs(const Context& context, const Plugins& plugins, const Json& result, Json& plan) {
-  const Json details =
-      read_json(context.step_folder("lower") / result.at("plan").get<std::string>());
-  for (const Json& lowered : result.at("graphs")) {
-    plan["graphs"].push_back(
-        {{"name", lowered.at("name")},
-         {"package", target_of(context, plugins, lowered).package->manifest.name},
-         {"entrypoint", lowered.at("entrypoint")},
-         {"flags", flags_of(context, lowered.at("modules").front())},
-         {"paths", details.at("paths").at(plan["graphs"].size())}});
-  }
-  std::size_t next = 0;
-  for (Json& hook : plan["hooks"]) {
-    if (hook.at("stage") == "compile") hook["paths"] = details.at("hooks").at(next++);
-  }
-  plan["formats"] = details.at("formats");
-}
-
-}  // namespace
-
 void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
                      const Deployment& deployment, Scheduler::TaskId fetched, Products& products) {
   check_backends(context.project);
   require_compiler_targets(deployment);
-  schedule_lowering(context, binaries, deployment, fetched,
+  schedule_lowering(context, binaries, deployment, fetched, products,
                     [&](const Plugins& plugins, const Json& result) {
-                      add_products(context, plugins, result, deployment, products);
                       build_graphs(context, plugins, result, deployment, products);
-                    });
-}
-
-void schedule_graph_plan(Context& context, const std::vector<Binary>& binaries,
-                         const Deployment& deployment, Scheduler::TaskId fetched,
-                         Products& products, Json& plan) {
-  check_backends(context.project);
-  plan = plan_settings(context.project);
-  schedule_lowering(context, binaries, deployment, fetched,
-                    [&](const Plugins& plugins, const Json& result) {
-                      add_products(context, plugins, result, deployment, products);
-                      plan_graphs(context, plugins, result, plan);
                     });
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <string>
+#include <vector>
+
 #include <nlohmann/json_fwd.hpp>
 
 #include "synps/products.hpp"
@@ -12,22 +16,17 @@ namespace Synps {
 void schedule_graphs(Context& context, const std::vector<Binary>& binaries,
                      const Deployment& deployment, Scheduler::TaskId fetched, Products& products);
 
-/// Only lowers the graphs, in the step that a build shares, and so accepts any valid device. The
-/// graph facets are all that `binaries` needs. Once the scheduler has run, `products` has the
-/// graphs' signatures and assets, and `plan` is:
-///
-///     "graphs":     [{"name", "package", "entrypoint", "flags": [IREE flag], "paths": [path]}]
-///     "policies":   [pattern], in file order
-///     "hooks":      [{"function", "stage": "compile" or "run", "paths": [graph path or route]}]
-///     "formats":    ["package:export"] of the codecs that read checkpoints
-///     "tuning":     file or null
-///     "scheduling": favor or null
-///     "links":      [{"source": URI, "target": URI, "transparent_access", "unified_memory"}]
-///
-/// A path is {"path", "dtype", "codec", "backend": URI, "optimization_barrier", "residency"}, for
-/// each module and parameter. A parameter's "codec" is the one that really stores it.
-void schedule_graph_plan(Context& context, const std::vector<Binary>& binaries,
-                         const Deployment& deployment, Scheduler::TaskId fetched,
-                         Products& products, nlohmann::json& plan);
+/// Gets the graph plugins, and the result of `lower_graphs`.
+using OnLowered = std::function<void(const std::vector<const Binary*>&, const nlohmann::json&)>;
+
+/// The first step of that, which gives `products` the graphs' signatures and assets. It then calls
+/// `use`, unless there is no plugin and no ONNX model.
+void schedule_lowering(Context& context, const std::vector<Binary>& binaries,
+                       const Deployment& deployment, Scheduler::TaskId fetched, Products& products,
+                       const OnLowered& use);
+
+/// What IREE gets for one of the "modules" of a lowered graph.
+[[nodiscard]] std::vector<std::string> iree_flags(const Context& context,
+                                                  const nlohmann::json& module);
 
 }  // namespace Synps

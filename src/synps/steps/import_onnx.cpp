@@ -10,7 +10,7 @@ namespace Synps {
 namespace fs = std::filesystem;
 
 fs::path import_folder(const Context& context, const std::string& graph) {
-  return context.step_folder("onnx") / (is_word(graph, "-_") ? graph : hash_text(graph));
+  return context.step_folder("onnx") / folder_name(graph);
 }
 
 void import_onnx(Context& context, const std::string& graph, const Source& model) {

@@ -84,6 +84,10 @@ Json run_in_worker(Context& context, const WorkerStep& step, Json request, const
   return fs::exists(result_file) ? read_json(result_file) : Json();
 }
 
+std::string folder_name(const std::string& name) {
+  return is_word(name, "-_") ? name : hash_text(name);
+}
+
 Json read_json(const fs::path& file) {
   return Mln::parse_json(Mln::MappedFile(file).text(), file.native());
 }

@@ -25,6 +25,9 @@ struct WorkerStep {
 nlohmann::json run_in_worker(Context& context, const WorkerStep& step, nlohmann::json request,
                              const nlohmann::json& resources);
 
+/// For the steps of the graph `name`, which may be any text.
+[[nodiscard]] std::string folder_name(const std::string& name);
+
 [[nodiscard]] nlohmann::json read_json(const std::filesystem::path& file);
 
 /// Throws a Diagnostic if a path in `request` is not UTF-8, which JSON cannot carry.

@@ -113,8 +113,9 @@ Words link_arguments(const Context& context, const Target& target, const Paths& 
   if (toolchain.linker.filename().native().find("++") == std::string::npos) {
     append(command, is_wasm ? Words{"-lc++", "-lc++abi"} : Words{"-lstdc++", "-lm"});
   }
-  if (!depfile.empty())
+  if (!depfile.empty()) {
     append(command, {"-Xlinker", "--dependency-file=" + project.spell(depfile)});
+  }
   append(command, {"-o", project.spell(output)});
   return command;
 }
