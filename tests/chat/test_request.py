@@ -89,6 +89,8 @@ def test_a_bad_request_is_an_error_that_names_the_fault(session, fields, words):
         ('{"prompt": "a", "temperature": 1e999}', "not valid JSON"),
         ('{"prompt": "\\ud83d"}', "not valid JSON"),
         pytest.param('{"prompt": ' + "[" * 100_000, "nested more than 128", id="deep"),
+        pytest.param('{"a": ' + "[" * 128 + "]" * 128 + "}", "nested more than 128", id="129"),
+        pytest.param('{"a": ' + "[" * 127 + "]" * 127 + "}", "unknown key `a`", id="128"),
         (b"caf\xe9", "not UTF-8 text, at byte 3"),
         ('{"prompt": "a"}'.encode("utf-16"), "not UTF-8 text, at byte 0"),
         pytest.param("a" * (2**23 + 1), "8388609 bytes, but the limit is 8388608", id="huge"),

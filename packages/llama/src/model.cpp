@@ -130,12 +130,6 @@ DType cache_dtype(std::string_view graph) {
   return *Mln::parse_dtype(choice);
 }
 
-/// With any other codec, each token of a call decodes the weights anew.
-bool has_kernel(const std::string& path) {
-  const std::string codec = Syn::Build::codec(path);
-  return codec == "f32" || codec == "f16" || codec == "bf16" || codec == "q8" || codec == "q4";
-}
-
 /// Only the checkpoint's keys change, so policies and hooks fit a model in any format.
 void use_checkpoint_names(const Config& config, Module& parent, const std::string& prefix) {
   for (const auto& [name, child] : parent.modules) {
@@ -167,9 +161,10 @@ class Model : public Module {
     const auto context = std::min<std::int64_t>(LLAMA_CONTEXT, config.max_positions);
     cache_ = CachedAttention::cache_type(config.layers, config.kv_heads, context, config.head_size,
                                          cache_dtype(name));
-    Sizes sizes{Mln::bit_width(*cache_.dtype) / 8, static_cast<std::uint32_t>(context),
-                static_cast<std::uint32_t>(config.vocabulary),
-                has_kernel(name + ".layers") && has_kernel(name + ".lm_head")};
+    Sizes sizes{
+        Mln::bit_width(*cache_.dtype) / 8, static_cast<std::uint32_t>(context),
+        static_cast<std::uint32_t>(config.vocabulary),
+        Syn::Build::has_kernels(name + ".layers") && Syn::Build::has_kernels(name + ".lm_head")};
     for (const std::int64_t extent : cache_.shape) sizes.cache_bytes *= extent;
     Syn::Build::asset(name + "/sizes", std::as_bytes(std::span(&sizes, 1)));
   }

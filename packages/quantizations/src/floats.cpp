@@ -27,8 +27,9 @@ std::uint16_t to_bf16(float value) {
   // Rounding could carry a NaN's payload away, and leave an infinity.
   if (std::isnan(value)) return bits >> 16 | 0x40;
   const std::uint32_t rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
-  if (std::isfinite(value) && std::isinf(std::bit_cast<float>(rounded << 16)))
+  if (std::isfinite(value) && std::isinf(std::bit_cast<float>(rounded << 16))) {
     Mln::raise(kTooLarge);
+  }
   return rounded;
 }
 

@@ -76,8 +76,9 @@ struct Q5Block {
     const auto shift = [&](std::size_t i) {
       return static_cast<float>(block.offset_unit) * offset[i];
     };
-    for (std::size_t i = 0; i < 8; ++i)
+    for (std::size_t i = 0; i < 8; ++i) {
       spans[i] = std::max(0.0F, std::ranges::max(group(i)) + shift(i)) / 31;
+    }
     block.step_unit = share_unit(spans, 63, step);
 
     for (std::size_t i = 0; i < 4; ++i) {

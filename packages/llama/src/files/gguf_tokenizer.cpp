@@ -87,8 +87,9 @@ std::vector<GgufToken> read_tokens(const ModelSettings& file) {
     GgufToken token{texts[id].get_ref<const std::string&>(), TokenType::Normal};
     if (!types.is_null()) token.type = static_cast<TokenType>(types[id].get<int>());
     // Many a converted fine-tune has these as ordinary tokens.
-    if (token.type != TokenType::Unknown && is_stop_token(token.text))
+    if (token.type != TokenType::Unknown && is_stop_token(token.text)) {
       token.type = TokenType::Control;
+    }
     tokens.push_back(token);
   }
   return tokens;
@@ -147,8 +148,9 @@ const Splitting& read_splitting(const ModelSettings& file) {
 }
 
 void add_byte_level(const ModelSettings& file, const Splitting& splitting, Json& tokenizer) {
-  if (file.flag(tokenizer_key("add_space_prefix"), false))
+  if (file.flag(tokenizer_key("add_space_prefix"), false)) {
     file.refuse(tokenizer_key("add_space_prefix"));
+  }
   const Json byte_level{{"type", "ByteLevel"},
                         {"add_prefix_space", false},
                         {"trim_offsets", false},

@@ -68,8 +68,9 @@ void read_yarn(const ModelSettings& settings, Rope& rope, Config& config) {
 }
 
 void read_rope(const ModelSettings& settings, Config& config) {
-  if (settings.positive("partial_rotary_factor", 1) != 1)
+  if (settings.positive("partial_rotary_factor", 1) != 1) {
     settings.reject("partial_rotary_factor", "1");
+  }
   Rope rope{.base = settings.positive("rope_theta", Rope().base)};
   // "dynamic" changes nothing up to `max_position_embeddings`, which caps the context.
   const std::string type =

@@ -1,17 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
-#include <string>
 
 #include <mln/buffer.hpp>
 
 namespace Llama {
-
-[[nodiscard]] inline std::string text_of(const Mln::Buffer& buffer) {
-  std::string text(buffer.size(), '\0');
-  buffer.read(std::as_writable_bytes(std::span(text)));
-  return text;
-}
 
 template <typename T>
 [[nodiscard]] T read_object(const Mln::Buffer& buffer, std::size_t offset = 0) {

@@ -1,15 +1,12 @@
 #include <llama/chat.hpp>
 
 #include <llama/generation.hpp>
-#include <mln/error.hpp>
+#include <mln/sdk/text.hpp>
 
-#include "buffers.hpp"
 #include "request.hpp"
 
 namespace Llama {
 namespace {
-
-constexpr Mln::Error kInputTooLarge{"llama", 4205, "the input has {} bytes, but the limit is {}"};
 
 /// Far more than any context holds, and little enough to refuse within seconds.
 constexpr std::size_t kMaxInputBytes = 8 << 20;
@@ -17,8 +14,7 @@ constexpr std::size_t kMaxInputBytes = 8 << 20;
 }  // namespace
 
 Mln::Buffer Chat::forward(Mln::Runtime::Session& session, Mln::Buffer input) {
-  if (input.size() > kMaxInputBytes) Mln::raise(kInputTooLarge, input.size(), kMaxInputBytes);
-  const Request request = parse_request(text_of(input));
+  const Request request = parse_request(Mln::Sdk::read_text(input, kMaxInputBytes));
   const OnText emit = [&session](std::string_view text) { session.emit(Mln::Buffer(text)); };
 
   switch (request.kind) {

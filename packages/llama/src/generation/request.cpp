@@ -8,8 +8,6 @@
 
 #include <mln/error.hpp>
 
-#include "text_stream.hpp"
-
 namespace Llama {
 namespace {
 
@@ -20,7 +18,6 @@ constexpr Mln::Error kUnknownKey{"llama", 4201, "the request has the unknown key
 constexpr Mln::Error kWrongType{"llama", 4202, "`{}` must be {}"};
 constexpr Mln::Error kUnclearRequest{
     "llama", 4203, "a request needs exactly one of `prompt`, `messages`, `turn` and `reset`"};
-constexpr Mln::Error kNotUtf8{"llama", 4204, "the input is not UTF-8 text, at byte {}"};
 
 constexpr std::string_view kRequestKeys[] = {
     "prompt", "messages", "turn", "reset", "max_tokens", "temperature",
@@ -30,7 +27,7 @@ constexpr std::string_view kTurnHelp = R"(to say such text to the model, send {"
 /// Finds what is wrong with a JSON text. Without exceptions, the parser tells only a handler.
 class SyntaxCheck final : public Json::json_sax_t {
  public:
-  /// Empty if `text` is valid.
+  /// Empty if `text` is valid. Raises if it is nested too deep to tell.
   static std::string fault_of(std::string_view text) {
     SyntaxCheck check;
     Json::sax_parse(text.data(), text.data() + text.size(), &check);
@@ -62,8 +59,12 @@ class SyntaxCheck final : public Json::json_sax_t {
   bool nest(int change) {
     constexpr int kMaxDepth = 128;
     depth_ += change;
-    if (depth_ > kMaxDepth) fault_ = Mln::message("it is nested more than {} deep", kMaxDepth);
-    return fault_.empty();
+    if (depth_ > kMaxDepth) {
+      Mln::raise(
+          Mln::diagnostic(kBadSyntax, Mln::message("it is nested more than {} deep", kMaxDepth))
+              .with_help(std::string(kTurnHelp)));
+    }
+    return true;
   }
 
   std::string fault_;
@@ -205,12 +206,6 @@ Request read_request(const Json::object_t& fields) {
 }  // namespace
 
 Request parse_request(std::string_view input) {
-  if (const std::size_t valid = valid_utf8_size(input); valid != input.size()) {
-    Mln::raise(Mln::diagnostic(kNotUtf8, valid).with_help("save or convert it as UTF-8"));
-  }
-  if (constexpr std::string_view kMark = "\uFEFF"; input.starts_with(kMark)) {
-    input.remove_prefix(kMark.size());
-  }
   const std::size_t start = input.find_first_not_of(" \t\r\n");
   if (start != std::string_view::npos && input[start] == '{') {
     const std::string fault = SyntaxCheck::fault_of(input);

@@ -20,7 +20,7 @@ struct Request {
 /// A JSON object is a request, and so is text that opens with `{`, a request's key and a colon: a
 /// slip in a request must not reach the model as the user's words. Any other text is a turn.
 ///
-/// Raises for input that is not UTF-8, and for a request's bad syntax, unknown key or wrong type.
+/// `input` is UTF-8. Raises for a request's bad syntax, unknown key or wrong type.
 [[nodiscard]] Request parse_request(std::string_view input);
 
 }  // namespace Llama

@@ -2,13 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include <mln/sdk/text.hpp>
+
 #include "buffers.hpp"
 
 namespace Llama {
 
 Settings::Settings(Mln::Runtime::Session& session)
     : sizes(read_object<Sizes>(session.asset(LLAMA_GRAPH "/sizes"))) {
-  const std::string text = text_of(session.asset(LLAMA_GRAPH "/generation"));
+  const std::string text = Mln::Sdk::read_bytes(session.asset(LLAMA_GRAPH "/generation"));
   const auto packed = nlohmann::json::parse(text.data(), text.data() + text.size());
   const auto& fields = packed.get_ref<const nlohmann::json::object_t&>();
   const auto field = [&](const char* key) -> const nlohmann::json& { return fields.at(key); };

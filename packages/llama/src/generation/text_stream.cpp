@@ -36,16 +36,6 @@ Sequence first_sequence(std::string_view bytes) {
 
 }  // namespace
 
-std::size_t valid_utf8_size(std::string_view bytes) {
-  std::size_t size = 0;
-  while (size < bytes.size()) {
-    const Sequence sequence = first_sequence(bytes.substr(size));
-    if (sequence.kind != Sequence::Kind::Character) break;
-    size += sequence.size;
-  }
-  return size;
-}
-
 std::string_view TextStream::push(std::string_view bytes) {
   undecoded_ += bytes;
   std::string_view rest = undecoded_;

@@ -34,7 +34,4 @@ class TextStream {
   bool stopped_ = false;
 };
 
-/// The length of the longest start of `bytes` that is valid UTF-8.
-[[nodiscard]] std::size_t valid_utf8_size(std::string_view bytes);
-
 }  // namespace Llama

@@ -115,8 +115,9 @@ class Renderer {
       variables.place.fail(Mln::message("cannot unpack {} values into {}", values.size(), count));
     }
     Members& scope = scopes_.emplace_back();
-    for (std::size_t i = 0; i < count; ++i)
+    for (std::size_t i = 0; i < count; ++i) {
       set_member(scope, variables.children[i].name, values[i]);
+    }
   }
 
   Value evaluate(const Node& node) {

@@ -185,8 +185,9 @@ Value Value::slice(const Value& start, const Value& stop, const Value& step, Pla
   const std::int64_t end = bound(stop, stride > 0 ? highest : lowest);
 
   std::vector<Value> chosen;
-  for (std::int64_t i = first; stride > 0 ? i < end : i > end; i += stride)
+  for (std::int64_t i = first; stride > 0 ? i < end : i > end; i += stride) {
     chosen.push_back(all[i]);
+  }
   if (is(Kind::List)) return list(std::move(chosen));
   Text joined;
   for (const Value& character : chosen) joined += character.contents_->text;
