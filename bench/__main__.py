@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench import builds, chart, classify, embed, tokenizing
+from bench import builds, chart, classify, embed, refusals, tokenizing
 from bench.call import run as call
 from bench.chat import run as chat
 from bench.environment import BenchmarkError
@@ -25,6 +25,7 @@ _BENCHMARKS = {
     "call": call,
     "vulkan": vulkan,
     "build": builds,
+    "refusals": refusals,
     "ray": ray,
 }
 _DEFAULT = [*_SPEEDS, "tokenize"]
