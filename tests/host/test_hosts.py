@@ -110,16 +110,38 @@ def test_it_needs_no_temporary_folder(tiny, options):
     assert answer == host("ask", tiny, REQUEST)
 
 
+def under_a_quota(cpus):
+    """A command prefix. The cgroup's files are the test's own."""
+    return in_own_mounts(
+        "mount -t tmpfs none /sys/fs/cgroup; mkdir /sys/fs/cgroup/cpu; cd /sys/fs/cgroup; "
+        f"echo {cpus}00000 100000 >cpu.max; "
+        f"echo {cpus}00000 >cpu/cpu.cfs_quota_us; echo 100000 >cpu/cpu.cfs_period_us"
+    )
+
+
 def test_the_threads_follow_the_cgroup_quota(tiny):
-    """The cgroup's files are the test's own."""
     cores = len(os.sched_getaffinity(0))
     for quota in {1, min(2, cores), cores + 1}:
-        prefix = in_own_mounts(
-            "mount -t tmpfs none /sys/fs/cgroup; mkdir /sys/fs/cgroup/cpu; cd /sys/fs/cgroup; "
-            f"echo {quota}00000 100000 >cpu.max; "
-            f"echo {quota}00000 >cpu/cpu.cfs_quota_us; echo 100000 >cpu/cpu.cfs_period_us"
-        )
-        assert host("threads", tiny, program=[*prefix, HOST]) == [str(min(quota, cores))]
+        threads = host("threads", tiny, program=[*under_a_quota(quota), HOST])
+        assert threads == [str(min(quota, cores))]
+
+
+EIGHT_CORES = """
+#include <string.h>
+int sched_getaffinity(int process, size_t size, unsigned char* set) {
+  memset(set, 0, size);
+  set[0] = 0xFF;
+  return 0;
+}
+"""
+
+
+@pytest.mark.parametrize(("quota", "threads"), [(4, "4"), (9, "8")])
+def test_of_8_visible_cores_it_takes_those_of_its_quota(tiny, tmp_path, quota, threads):
+    shim = tmp_path / "cores.so"
+    output_of(run("cc", "-shared", "-fPIC", "-xc", "-", "-o", shim, stdin=EIGHT_CORES.encode()))
+    program = [*under_a_quota(quota), "env", f"LD_PRELOAD={shim}", HOST]
+    assert host("threads", tiny, program=program) == [threads]
 
 
 @pytest.mark.full

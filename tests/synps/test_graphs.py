@@ -1,10 +1,16 @@
 """A graph's models, weights and policies. The tests share one project, and so one C++ compile."""
 
+import platform
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from safetensors.numpy import save
+from support.examples import session_of
 from support.graph_source import gain_graph
-from support.project import BUILD, Project, diagnostic_of, mln, output_of
+from support.project import BUILD, Project, diagnostic_of, mln, output_of, run
+from support.sanitizers import needs_plain_memory
 
 X = np.array([1, -2, 0.5, 8], np.float32)
 GAIN = np.array([2, 3, 4, 5], np.float32)
@@ -64,6 +70,31 @@ def test_changed_checkpoint_is_only_encoded(amp):
     amp.write("model/model.safetensors", save({"net.g": -GAIN}))
     assert verbs(amp.synps("build")) == {"Encoding"}
     assert result_of(amp) == (X * -GAIN).tolist()
+
+
+def test_running_artifact_goes_on_after_a_build(amp):
+    with session_of(amp.build()) as session:
+        amp.write("model/model.safetensors", save({"net.g": -GAIN}))
+        amp.build()
+        assert result_of(amp) == (X * -GAIN).tolist()
+        assert session.invoke(X.tobytes()) == (X * GAIN).tobytes()
+
+
+SAVED = {
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "no-final-newline": lambda text: text.rstrip().encode(),
+    "tabs-and-comments": lambda text: text.replace("\n", "  # Größe\n\n\t").encode(),
+    "other-quotes": lambda text: text.replace('"', "'").replace(" = ", "=").encode(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_manifest_as_editors_save_it_gives_the_same_artifact(amp, way):
+    artifact = amp.folder / "build/amp.mln"
+    plain = artifact.read_bytes()
+    artifact.unlink()
+    amp.write("synps.toml", SAVED[way](FILES["synps.toml"]))
+    assert amp.build("--locked").read_bytes() == plain
 
 
 def test_another_model_of_the_same_shape_compiles_nothing(amp, tmp_path):
@@ -135,3 +166,28 @@ def test_release_adds_the_other_cpu_levels(amp):
     release = amp.synps("build", "--release")
     assert verbs(release) == {"Generating"}
     assert result_of(amp) == (X * GAIN).tolist()
+
+
+needs_avx2 = pytest.mark.skipif(
+    platform.machine() != "x86_64" or " avx2" not in Path("/proc/cpuinfo").read_text(),
+    reason="needs a CPU with AVX2, to build for",
+)
+
+
+@needs_avx2
+def test_on_an_older_cpu_a_debug_artifact_names_the_missing_feature_and_a_release_runs(amp):
+    older = {"env": {"MLN_MAX_CPU_LEVEL": "x86-64"}, "stdin": X.tobytes()}
+    report = diagnostic_of(mln("run", amp.build(), **older))
+    assert "avx2" in report
+    assert "synps build --release" in report
+    assert output_of(mln("run", amp.build("--release"), **older)) == (X * GAIN).tobytes()
+
+
+@pytest.mark.full
+@needs_avx2
+@needs_plain_memory
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+def test_so_do_they_on_an_emulated_nehalem(amp):
+    older = ["qemu-x86_64", "-cpu", "Nehalem", BUILD / "bin/mln", "run"]
+    assert "avx2" in diagnostic_of(run(*older, amp.build(), stdin=X.tobytes()))
+    assert output_of(run(*older, amp.build("--release"), stdin=X.tobytes())) == (X * GAIN).tobytes()
