@@ -13,6 +13,7 @@ namespace Syn::Compiler {
 struct Hook {
   /// The modules that it is for, with `*` for one segment. The manifest's `path` replaces it.
   std::string path;
+  /// Returns what stands for `output`. Operators and free functions add to the module that it gets.
   std::function<Mln::Sdk::Tensor(Mln::Sdk::Module&, std::span<const Mln::Sdk::Tensor> inputs,
                                  Mln::Sdk::Tensor output)>
       forward;

@@ -106,6 +106,7 @@ FUNCTIONS = {
     "matmul(x, stack_b) + matmul(row, row)": x @ stack_b + row @ row,
     "matmul(row, stack_b)": row @ stack_b,
     'einsum("rk, bkn -> nr", x, stack_b)': np.einsum("rk,bkn->nr", x, stack_b),
+    'einsum("...ij,...jk", stack_a, stack_b)': np.einsum("...ij,...jk", stack_a, stack_b),
     "reshape(permute(stack_a, {-1, 0, 2, 1}), {4, -1})":
         stack_a.transpose(3, 0, 2, 1).reshape(4, -1),
     "stack({squeeze(column, 1), flip(select(x, 1, -2), 0)}, -1)":

@@ -53,6 +53,7 @@ TEST_F(Graph, ChildrenAndParametersAreFoundByName) {
   EXPECT_EQ(block->modules.forward<Nn::Linear>("up", input({2, 3, 4})).shape, (Shape{2, 3, 8}));
 
   EXPECT_THAT([&] { block->modules.insert<Nn::SiLU>("up"); }, Raises("E1002", "`up`"));
+  EXPECT_THAT([&] { block->modules.insert("down", nullptr); }, Raises("E1004", "a null pointer"));
   EXPECT_THAT([&] { (void)block->modules.at("down"); }, Raises("E1003", "there are: up"));
   EXPECT_THAT([&] { (void)block->modules.at<Nn::SiLU>("up"); }, Raises("E1004", "`up`"));
   EXPECT_THAT([&] { (void)net.parameters.at("g"); }, Raises("E1003", "`g`"));

@@ -87,8 +87,8 @@ TEST_F(Math, ShapesAreInferredOrRefused) {
   EXPECT_THAT([&] { slice(x, 0, 0, {}, -1); }, Raises("E1001", "use flip"));
   EXPECT_THAT([&] { concat({}); }, Raises("E1001", "at least one"));
   EXPECT_THAT([&] { matmul(input({2, 1, 6}), input({3, 6, 1})); }, Raises("E1001", "leading"));
-  EXPECT_THAT([&] { einsum("ab,c->a", x, x); }, Raises("E1001", "a letter for each axis"));
-  EXPECT_THAT([&] { einsum("abc,abc->z", x, x); }, Raises("E1001", "no operand has the axis `z`"));
+  EXPECT_THAT([&] { einsum("ab,c->a", x, x); }, Raises("E1001", "`ab` does not name the axes"));
+  EXPECT_THAT([&] { einsum("abc,abc->z", x, x); }, Raises("E1001", "or in no operand"));
   EXPECT_THAT([] { Nn::Conv2D(3, 4, 1, 1, 0, 1, 2); }, Raises("E1007", "2 equal groups"));
 }
 

@@ -16,6 +16,7 @@
 #include <mln/sdk/functional/linear_algebra.hpp>
 #include <mln/sdk/functional/normalization.hpp>
 #include <mln/sdk/functional/ordering.hpp>
+#include <mln/sdk/functional/packedattention.hpp>
 #include <mln/sdk/functional/reduction.hpp>
 #include <mln/sdk/functional/source.hpp>
 #include <mln/sdk/functional/transformer.hpp>

@@ -20,7 +20,7 @@ namespace Mln::Sdk {
 /// in deployment.
 ///
 /// An exported root sets `name` and overrides `graph` and `specializations`. A child defines any
-/// `forward` that its parent likes.
+/// `forward` that its parent likes. A module and all below it are for one thread at a time.
 class Module {
  public:
   Module() = default;

@@ -12,7 +12,8 @@ namespace Mln::Sdk {
 
 class Module;
 
-/// Child modules by name, in the order of insertion.
+/// Child modules by name, in the order of insertion. It owns them: a pointer to one is valid until
+/// that is erased, or this object is cleared or destroyed.
 class Modules {
  public:
   /// The children of `owner`; with none, each is the root of a graph.
@@ -22,7 +23,7 @@ class Modules {
   Modules& operator=(const Modules&) = delete;
   ~Modules();
 
-  /// Names `module` and takes it over. Raises E1002 if `name` is taken.
+  /// Names `module` and takes it over. Raises E1002 if `name` is taken, and E1004 for null.
   Module* insert(std::string name, std::unique_ptr<Module> module);
 
   template <typename M, typename... Args>

@@ -14,7 +14,11 @@ namespace Mln::Sdk {
 
 class Module;
 
-/// A node of a graph. It only describes: the Compiler decides how each kind runs.
+/// A node of a graph. It only describes: the Compiler decides how each kind runs, and refuses a
+/// class from outside the SDK with E2020. It lives as long as a `Tensor` that depends on it.
+///
+/// A package uses an operation's constructor, its static functions and what is public here. Its
+/// other members are for the Compiler: they must not be written to, and may change in any release.
 class Operation {
  public:
   /// The type of the constructor's first parameter. An operation hides this if it has another.
@@ -34,12 +38,6 @@ class Operation {
   /// Shapes and dtypes only.
   [[nodiscard]] const std::vector<Tensor>& results() const { return results_; }
 
-  /// Checks `operation`, places it at `path` and returns its results.
-  ///
-  /// Raises E1001, with the operands' shapes, if they do not fit it.
-  static std::vector<Tensor> define(const std::shared_ptr<Operation>& operation, std::string path,
-                                    Source where);
-
  protected:
   Operation(std::string_view kind, std::vector<Tensor> operands)
       : kind_(kind), operands_(std::move(operands)) {}
@@ -58,6 +56,11 @@ class Operation {
   }
 
  private:
+  friend class Operations;
+
+  /// Checks `operation`, places it at `path` and returns its results.
+  static std::vector<Tensor> define(const std::shared_ptr<Operation>& operation, std::string path,
+                                    Source where);
   [[noreturn]] void refuse(const std::string& reason) const;
 
   std::string_view kind_;
@@ -70,11 +73,14 @@ class Operation {
 /// Adds operations to a graph, at the path of the module that owns it or at a fixed one.
 class Operations {
  public:
+  /// `owner` must outlive this object.
   explicit Operations(const Module& owner) : owner_(&owner) {}
   explicit Operations(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] std::string path() const;
 
+  /// Constructs an `Op`, and returns its first result. Raises E1001, with the operands' shapes and
+  /// the caller's line, if they do not fit it.
   template <typename Op, typename... Args>
   Tensor insert(const Located<typename Op::First>& first, Args&&... arguments) {
     return insert_many<Op>(first, std::forward<Args>(arguments)...).front();

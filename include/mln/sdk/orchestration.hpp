@@ -1,6 +1,6 @@
 #pragma once
 
-// Request flow, built to Wasm. It also compiles for the host, so that tools can check it.
+// Request flow, built to Wasm. A native facet can have an `Orchestration` too, but no `modules`.
 
 #include <memory>
 #include <string>
@@ -19,10 +19,10 @@ namespace Mln::Sdk {
 
 class Orchestration;
 
-/// Child orchestrations by name, in the order of insertion.
+/// Child orchestrations by name, in the order of insertion. It owns them, as `Modules` does.
 class Orchestrations {
  public:
-  /// Names `child` and takes it over. Raises E1002 if `name` is taken.
+  /// Names `child` and takes it over. Raises E1002 if `name` is taken, and E1004 for null.
   Orchestration* insert(std::string name, std::unique_ptr<Orchestration> child);
 
   template <typename O, typename... Args>

@@ -64,7 +64,7 @@ inline void check_utf8(std::string_view text, std::string_view subject) {
   return text;
 }
 
-/// `text` without white space at either end, as Python's `str.strip` leaves it.
+/// `text` without white space at either end, as Python's `str.strip` leaves it. Not a copy.
 [[nodiscard]] inline std::string_view strip(std::string_view text) {
   constexpr std::string_view kSpaces =
       " \t\n\v\f\r\x1C\x1D\x1E\x1F\u0085\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006"

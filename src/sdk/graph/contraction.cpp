@@ -1,8 +1,8 @@
 #include <mln/sdk/functional/contraction.hpp>
 
-#include <mln/sdk/functional/layout.hpp>
-
+#include "sdk/graph/equation.hpp"
 #include "sdk/graph/extents.hpp"
+#include "sdk/graph/transposed.hpp"
 
 namespace Mln::Sdk::Functional {
 namespace {
@@ -14,125 +14,16 @@ std::vector<std::int64_t> stack_axes(const Tensor& x) {
   return other_axes(std::max<std::size_t>(x.shape.size(), 2) - 2, {});
 }
 
-/// Whether `a b` is PyTorch's `a @ weight.T`. The product then takes the weight itself, which a
-/// kernel can read as its codec stores it.
+/// Whether `a b` is PyTorch's `a @ weight.T`.
 bool is_by_transposed_weight(const Tensor& a, const Tensor& b) {
-  if (b.def == nullptr || b.def->kind() != "Transpose" || a.shape.empty()) return false;
-  return static_cast<const Transpose&>(*b.def).permutation == Shape{1, 0} &&
-         b.def->operands()[0].def->kind() == "Const" && extents_agree(a.shape.back(), b.shape[0]);
+  const Tensor* matrix = before_transposing(b);
+  return matrix != nullptr && matrix->def->kind() == "Const" && !a.shape.empty() &&
+         extents_agree(a.shape.back(), b.shape[0]);
 }
 
 const Tensor& right_factor(const Tensor& a, const Tensor& b) {
-  return is_by_transposed_weight(a, b) ? b.def->operands()[0] : b;
+  return is_by_transposed_weight(a, b) ? *before_transposing(b) : b;
 }
-
-/// An einsum equation, read for the shapes of its operands.
-class Equation {
- public:
-  Equation(std::string text, std::span<const Tensor> operands) {
-    std::erase(text, ' ');
-    const std::size_t arrow = text.find("->");
-    std::string_view terms = std::string_view(text).substr(0, arrow);
-    if (std::ranges::count(terms, ',') + 1 != std::ssize(operands)) {
-      fault_ = "the equation needs one term for each operand";
-      return;
-    }
-    for (const Tensor& operand : operands) {
-      const std::string_view term = terms.substr(0, terms.find(','));
-      terms.remove_prefix(std::min(terms.size(), term.size() + 1));
-      if (!read_operand(term, operand.shape)) return;
-    }
-    read_result(arrow == text.npos ? implied_result() : text.substr(arrow + 2));
-  }
-
-  /// Empty if the equation fits. If not, the other members mean nothing.
-  [[nodiscard]] const std::string& fault() const { return fault_; }
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const Loops& loops() const { return loops_; }
-
- private:
-  static constexpr std::string_view kDots = "...";
-
-  /// One label for each axis. Those that `...` stands for count down to 1, below any letter.
-  std::string labels_of(std::string_view term, std::size_t unnamed) {
-    std::string labels(term);
-    const std::size_t dots = labels.find(kDots);
-    if (dots != labels.npos) labels.erase(dots, kDots.size());
-    const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-    if (!std::ranges::all_of(labels, is_letter)) {
-      fault_ = message("`{}` must be letters, with at most one `...`", term);
-    }
-    for (std::size_t i = 1; dots != labels.npos && i <= unnamed; ++i) {
-      labels.insert(dots, 1, static_cast<char>(i));
-    }
-    return labels;
-  }
-
-  bool read_operand(std::string_view term, const Shape& shape) {
-    const std::size_t unnamed = shape.size() - std::min(shape.size(), labels_of(term, 0).size());
-    const std::string& labels = operands_.emplace_back(labels_of(term, unnamed));
-    if (fault_.empty() && labels.size() != shape.size()) {
-      fault_ = message("`{}` does not name the axes of {}", term, shape);
-    }
-    unnamed_ = std::max(unnamed_, unnamed);
-    for (std::size_t axis = 0; fault_.empty() && axis < shape.size(); ++axis) {
-      // An extent of 1 repeats for the other operand, but not along a diagonal.
-      const std::size_t first = labels_.find(labels[axis]);
-      const std::int64_t before = first == labels_.npos ? 1 : extents_[first];
-      if (!extents_agree(shape[axis], shape[labels.find(labels[axis])]) ||
-          (before != 1 && !broadcasts_to(shape[axis], before))) {
-        fault_ = message("axis {} of `{}` differs from its namesake", axis, term);
-      } else if (first == labels_.npos) {
-        labels_ += labels[axis];
-        extents_.push_back(shape[axis]);
-      } else if (before == 1) {
-        extents_[first] = shape[axis];
-      }
-    }
-    return fault_.empty();
-  }
-
-  /// As in NumPy: the letters that come just once, in alphabetical order.
-  [[nodiscard]] std::string implied_result() const {
-    std::string all;
-    for (const std::string& labels : operands_) all += labels;
-    std::string result(kDots);
-    for (char letter = 'A'; letter <= 'z'; ++letter) {
-      if (std::ranges::count(all, letter) == 1) result += letter;
-    }
-    return result;
-  }
-
-  void read_result(std::string_view term) {
-    std::string order = labels_of(term, unnamed_);
-    loops_.result_rank = order.size();
-    for (std::size_t axis = 0; fault_.empty() && axis < order.size(); ++axis) {
-      const std::size_t known = labels_.find(order[axis]);
-      if (known == labels_.npos || order.find(order[axis]) != axis) {
-        fault_ = message("`{}` is twice in the result, or in no operand", order[axis]);
-      } else {
-        shape_.push_back(extents_[known]);
-      }
-    }
-    if (unnamed_ > 0 && term.find(kDots) == term.npos) fault_ = "the result needs a `...` too";
-    for (const char label : labels_) {
-      if (order.find(label) == order.npos) order += label;
-    }
-    for (const std::string& labels : operands_) {
-      std::vector<std::int64_t>& walked = loops_.of_operands.emplace_back();
-      for (const char label : labels) walked.push_back(static_cast<int>(order.find(label)));
-    }
-  }
-
-  std::vector<std::string> operands_;
-  std::size_t unnamed_ = 0;
-  /// Each label once, and its extent.
-  std::string labels_;
-  Shape extents_;
-  std::string fault_;
-  Shape shape_;
-  Loops loops_;
-};
 
 }  // namespace
 

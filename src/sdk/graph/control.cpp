@@ -2,12 +2,13 @@
 
 #include <mln/sdk/functional/control.hpp>
 
-#include <map>
+#include <set>
 
 #include <mln/sdk/functional/elementwise.hpp>
 #include <mln/sdk/functional/source.hpp>
 #include <mln/sdk/scope.hpp>
 
+#include "sdk/graph/dependencies.hpp"
 #include "sdk/graph/shapes.hpp"
 
 namespace Mln::Sdk::Functional {
@@ -17,26 +18,13 @@ namespace {
 /// depends on no parameter is outside, wherever it is written, and so is computed once.
 std::vector<Tensor> separate(Body& body) {
   if (body.result.def == nullptr) return {};
-  std::map<const Operation*, bool> is_inside;
-  for (const Tensor& parameter : body.parameters) is_inside[parameter.def.get()] = true;
-
-  // An explicit stack, because a deep model makes a long chain.
-  std::vector<std::pair<const Operation*, std::size_t>> stack;
-  const auto visit = [&](const Tensor& x) {
-    if (is_inside.try_emplace(x.def.get(), false).second) stack.emplace_back(x.def.get(), 0);
-  };
-  const auto inside = [&](const Tensor& x) { return is_inside.at(x.def.get()); };
-  for (visit(body.result); !stack.empty();) {
-    auto& [operation, next] = stack.back();
-    if (next < operation->operands().size()) {
-      visit(operation->operands()[next++]);
-      continue;
-    }
-    if (std::ranges::any_of(operation->operands(), inside)) {
-      is_inside[operation] = true;
-      body.operations.push_back(operation);
-    }
-    stack.pop_back();
+  std::set<const Operation*> dependent;
+  for (const Tensor& parameter : body.parameters) dependent.insert(parameter.def.get());
+  const auto inside = [&](const Tensor& x) { return dependent.contains(x.def.get()); };
+  for (const Operation* operation : operations_between(body.parameters, {&body.result, 1})) {
+    if (std::ranges::none_of(operation->operands(), inside)) continue;
+    dependent.insert(operation);
+    body.operations.push_back(operation);
   }
 
   std::vector<Tensor> used;

@@ -61,7 +61,7 @@ std::vector<Tensor> Unflatten::infer() const {
   require(has_axis(x, axis), "there is no axis {}", axis);
   require(are_amounts(sizes, sizes.size(), Tensor::Dynamic) && dynamic_axes(sizes).size() <= 1,
           "{} has a negative extent or several dynamic ones", sizes);
-  require(is_static(sizes) || std::ranges::count(sizes, 0) == 0,
+  require(is_static(sizes) || !has_zero_extent(sizes),
           "{} has a dynamic extent beside an empty one", sizes);
   const std::int64_t whole = x.shape[axis];
   require(may_hold_as_many({whole}, sizes), "axis {} does not split into {}", axis, sizes);

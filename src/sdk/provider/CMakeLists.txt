@@ -15,7 +15,8 @@ foreach(property COMPILE_OPTIONS LINK_OPTIONS)
 endforeach()
 
 plex_library(mln_sdk_provider STATIC)
-target_sources(mln_sdk_provider PRIVATE ${PLEX_HOSTED_SOURCES} ${PROJECT_SOURCE_DIR}/src/base/raise.cpp)
+target_sources(mln_sdk_provider PRIVATE ${PLEX_HOSTED_SOURCES} ${PROJECT_SOURCE_DIR}/src/base/raise.cpp
+  ${PROJECT_SOURCE_DIR}/src/sdk/graph/modules.cpp)
 set_target_properties(mln_sdk_provider PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PLEX_SDK_DIR}/lib
   CXX_VISIBILITY_PRESET hidden

@@ -4,6 +4,8 @@
 #include <mln/sdk/native.hpp>
 // clang-format on
 
+#include <mln/sdk/orchestration.hpp>
+
 #include "probe.hpp"
 
 using Mln::Buffer;
@@ -66,8 +68,8 @@ PUBLISH(probe, fail, void) {
 
 IMPORT(elsewhere, answer, std::int32_t());
 
-struct Direct {
-  Buffer forward(Session&, Buffer input) { return input; }
+struct Direct : Mln::Sdk::Orchestration {
+  Buffer forward(Session&, Buffer input) override { return input; }
   Buffer import_natively(Session&, const Buffer&) { return Buffer(std::to_string(answer())); }
 };
 ENTRYPOINTS(Direct, import_natively);

@@ -46,7 +46,7 @@ Tensor normalize(const Tensor& x, std::int64_t axis = -1, double epsilon = 1e-12
 
 /// NumPy's `a @ b`.
 Tensor matmul(const Tensor& a, const Tensor& b, Source at = {});
-/// `equation` has a letter for each axis, and names the result's: `bij,bjk->bik`.
+/// NumPy's `einsum` of two operands, such as `bij,bjk->bik`.
 Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b, Source at = {});
 
 }  // namespace Mln::Sdk

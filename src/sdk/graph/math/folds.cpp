@@ -6,8 +6,10 @@
 #include <mln/sdk/functional.hpp>
 #include <mln/sdk/math/shapes.hpp>
 
+#include "sdk/graph/equation.hpp"
 #include "sdk/graph/math/call.hpp"
 #include "sdk/graph/shapes.hpp"
+#include "sdk/graph/transposed.hpp"
 
 namespace Mln::Sdk {
 namespace {
@@ -198,29 +200,16 @@ Tensor matmul(const Tensor& a, const Tensor& b, Source at) {
 
   const Shape shape = joined(Shape(a.shape.begin(), a.shape.end() - 1),
                              at_axes(b.shape, other_axes(b.shape.size(), {b_inner})));
-  // A kernel takes a weight either way round, but only the weight itself.
-  const auto* turned = dynamic_cast<const F::Transpose*>(b.def.get());
-  const bool is_turned = turned != nullptr && turned->permutation == Shape{1, 0};
-  return call.insert<F::DotGeneral>(a, is_turned ? turned->operands()[0] : b, Shape{}, Shape{},
-                                    Shape{a_inner}, Shape{is_turned ? 1 : b_inner}, shape);
+  const Tensor* turned = before_transposing(b);
+  return call.insert<F::DotGeneral>(a, turned != nullptr ? *turned : b, Shape{}, Shape{},
+                                    Shape{a_inner}, Shape{turned != nullptr ? 1 : b_inner}, shape);
 }
 
 Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b, Source at) {
   const Call call("einsum", {a, b}, at);
-  std::string text(equation);
-  std::erase(text, ' ');
-  const std::size_t arrow = a.shape.size() + 1 + b.shape.size();
-  call.require(text.find(',') == a.shape.size() && text.find("->") == arrow,
-               "`{}` needs a letter for each axis, then `->` and the result's", equation);
-  const Shape extents = joined(joined(a.shape, {0}), b.shape);
-  Shape shape;
-  for (const char letter : text.substr(arrow + 2)) {
-    call.require(letter != ',' && text.find(letter) < arrow, "no operand has the axis `{}`",
-                 std::string(1, letter));
-    const std::int64_t first = extents[text.find(letter)];
-    shape.push_back(first == 1 ? extents[text.rfind(letter, arrow)] : first);
-  }
-  return call.insert<F::Einsum>(a, b, text, shape);
+  const Equation read(std::string(equation), std::array{a, b});
+  call.require(read.fault().empty(), "{}", read.fault());
+  return call.insert<F::Einsum>(a, b, std::string(equation), read.shape());
 }
 
 }  // namespace Mln::Sdk

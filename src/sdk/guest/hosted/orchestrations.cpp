@@ -1,38 +1,26 @@
-#include <algorithm>
-
 #include <mln/sdk/orchestration.hpp>
+
+#include "sdk/graph/registry.hpp"
 
 namespace Mln::Sdk {
 namespace {
 
-constexpr Error kNameTaken{1002, "there is already an orchestration named `{}`"};
-constexpr Error kNoSuchChild{1003, "there is no orchestration named `{}`"};
-constexpr Error kOtherType{1004, "orchestration `{}` is not of the type that was asked for"};
-constexpr Error kNullChild{1004, "orchestration `{}` is a null pointer"};
-
-auto find(auto& entries, std::string_view name) {
-  return std::ranges::find_if(entries, [&](const auto& entry) { return entry.first == name; });
+Registry children() {
+  return Registry("orchestration");
 }
 
 }  // namespace
 
 Orchestration* Orchestrations::insert(std::string name, std::unique_ptr<Orchestration> child) {
-  if (!child) raise(kNullChild, name);
-  if (find(entries_, name) != entries_.end()) raise(kNameTaken, name);
-  child->name = name;
-  return entries_.emplace_back(std::move(name), std::move(child)).second.get();
+  return children().adopt(entries_, std::move(name), std::move(child));
 }
 
 Orchestration* Orchestrations::at(std::string_view name) const {
-  const auto entry = find(entries_, name);
-  if (entry == entries_.end()) raise(kNoSuchChild, name);
-  return entry->second.get();
+  return children().existing(entries_, name)->second.get();
 }
 
 void Orchestrations::erase(std::string_view name) {
-  const auto entry = find(entries_, name);
-  if (entry == entries_.end()) raise(kNoSuchChild, name);
-  entries_.erase(entry);
+  entries_.erase(children().existing(entries_, name));
 }
 
 void Orchestrations::clear() {
@@ -40,7 +28,7 @@ void Orchestrations::clear() {
 }
 
 void Orchestrations::refuse_type(std::string_view name) {
-  raise(kOtherType, name);
+  children().refuse_type(name);
 }
 
 }  // namespace Mln::Sdk
