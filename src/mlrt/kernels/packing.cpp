@@ -39,10 +39,7 @@ Half to_f16(float weight) {
 }
 
 BFloat to_bf16(float weight) {
-  const auto bits = std::bit_cast<std::uint32_t>(weight);
-  // Rounding could carry a NaN's payload away, and leave an infinity.
-  if (std::isnan(weight)) return static_cast<BFloat>(bits >> 16 | 0x40);
-  const auto rounded = static_cast<BFloat>((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+  const auto rounded = static_cast<BFloat>(Mln::float_to_bf16(weight));
   if (std::isfinite(weight) && std::isinf(widened(rounded))) refuse(weight, "bf16");
   return rounded;
 }

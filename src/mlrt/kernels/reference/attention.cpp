@@ -4,17 +4,10 @@
 
 #include "base/half.hpp"
 #include "mlrt/kernels/kernel_set.hpp"
+#include "mlrt/kernels/widening.hpp"
 
 namespace M::Kernels::Reference {
 namespace {
-
-float widen(float element) {
-  return element;
-}
-
-float widen(Half element) {
-  return Mln::f16_to_float(element);
-}
 
 void store(const float* input, std::int64_t count, float* output, std::int64_t stride) {
   for (std::int64_t i = 0; i < count; ++i) output[i * stride] = input[i];
@@ -39,7 +32,7 @@ void attend_query(std::int64_t positions, std::int64_t head_size, const Score& s
     total = total * decay + weight;
     const auto* value = value_at(position);
     for (std::int64_t i = 0; i < head_size; ++i) {
-      output[i] = output[i] * decay + weight * widen(value[i]);
+      output[i] = output[i] * decay + weight * widened(value[i]);
     }
   }
   for (std::int64_t i = 0; total != 0 && i < head_size; ++i) output[i] /= total;
@@ -48,7 +41,7 @@ void attend_query(std::int64_t positions, std::int64_t head_size, const Score& s
 template <typename Element>
 float dot(const float* query, const Element* key, std::int64_t stride, std::int64_t head_size) {
   float sum = 0;
-  for (std::int64_t i = 0; i < head_size; ++i) sum += query[i] * widen(key[i * stride]);
+  for (std::int64_t i = 0; i < head_size; ++i) sum += query[i] * widened(key[i * stride]);
   return sum;
 }
 
