@@ -1,4 +1,4 @@
-"""The steps that `imported_graph.cpp` replays.
+"""The steps that `steps.cpp` replays.
 
 A step is {"kind", "node": index, "operands": [value], "results": [{"dtype", "shape"}]} and the
 fields of its kind. Values are numbered in order, from the inputs on. A dynamic extent is -1.

@@ -1,6 +1,18 @@
 """The operators that become operations of the SDK."""
 
-from . import arithmetic, convolutions, hyperbolic, indexing, layout, norms, pools, products, resize
+from . import (
+    arithmetic,
+    convolutions,
+    hyperbolic,
+    indexing,
+    layout,
+    norms,
+    pools,
+    products,
+    quantization,
+    reductions,
+    resize,
+)
 
 ROUTES = {
     kind: route
@@ -13,6 +25,8 @@ ROUTES = {
         norms,
         pools,
         products,
+        quantization,
+        reductions,
         resize,
     )
     for kind, route in family.ROUTES.items()
