@@ -8,7 +8,7 @@ pytestmark = pytest.mark.each_device
 
 @pytest.fixture(scope="module")
 def artifact(graphs_of):
-    return graphs_of("elements").artifact(["loops", "loops_on_sums", "maps"])
+    return graphs_of("elements").artifact(["loops", "loops_on_sums", "loop_among_others", "maps"])
 
 
 @pytest.mark.parametrize("rows", [0, 2, 19])
@@ -21,10 +21,18 @@ def test_loops_carry_their_value_and_use_what_is_outside(artifact, call, normal,
     call.check(artifact, "loops", [x, y], [horner, x, nested, np.roll(x, -1000, 1), y], 1e-5)
 
 
-def test_a_loop_starts_from_a_value_that_was_computed_beside_another(artifact, call, normal):
+def test_a_loop_carries_a_value_that_was_computed_beside_another(artifact, call, normal):
     x = normal(10, 5, 3)
     sums, squares = x.sum(1), (x * x).sum(1)
-    call.check(artifact, "loops_on_sums", [x], [3 * sums + squares, sums + squares], 1e-5)
+    expected = [3 * sums + squares, sums + squares, sums + squares]
+    call.check(artifact, "loops_on_sums", [x], expected, 1e-5)
+
+
+def test_a_static_loop_reads_a_value_that_is_also_used_beside_it(artifact, call, normal):
+    x, y = normal(10, 5, 3), normal(7, 9)
+    scale, total, squares = (x + x * x).sum(1), y.sum(), (y * y).sum()
+    expected = [scale * squares + total, scale * (squares / 4 + total * 1.5)]
+    call.check(artifact, "loop_among_others", [x, y], expected, 1e-4)
 
 
 def test_a_body_checks_dynamic_extents(artifact, call, normal):

@@ -14,9 +14,6 @@ namespace {
 
 using namespace Mlir;
 
-constexpr const char* kView = "!hal.buffer_view";
-constexpr const char* kBuffer = "!hal.buffer";
-
 bool is_packed(DType dtype) {
   return bit_width(dtype) == 4;
 }
@@ -39,7 +36,7 @@ TensorType packed_type(Block& block, const Extent& count) {
 TensorValue unpacked(Block& block, const Ssa& view, const TensorType& type) {
   const TensorType packed = packed_type(block, product(block, type.extents));
   const Ssa buffer =
-      block.emit(kBuffer, "hal.buffer_view.buffer<{} : {}> : {}", view, kView, kBuffer);
+      block.emit(kBuffer, "hal.buffer_view.buffer<{} : {}> : {}", view, kBufferView, kBuffer);
   const TensorValue bytes = imported(block, buffer, packed);
   return loop_nest(block, {}, type, [&](Block& body, const std::vector<Ssa>&) {
     const Expr place(body, flat_index(body, loop_indices(body, type.extents.size()), type.extents));
@@ -61,23 +58,27 @@ Ssa packed_view(Block& block, const TensorValue& x) {
       });
   const Ssa buffer = block.emit(kBuffer, "hal.tensor.export {} : {} -> {}", bytes.ssa,
                                 bytes.type.with_extents(), kBuffer);
-  std::vector<Ssa> extents;
-  extents.reserve(x.type.extents.size());
-  for (const Extent& extent : x.type.extents) extents.push_back(extent.index(block));
-  const Ssa element = block.emit("i32", "hal.element_type<i4> : i32");
-  const Ssa encoding = block.emit("i32", "hal.encoding_type<dense_row_major> : i32");
-  const Ssa offset = block.integer(0);
-  return block.emit(
-      kView,
-      "hal.buffer_view.create buffer({} : {})[{}, {}] shape([{}]) type({}) encoding({}) : {}",
-      buffer, kBuffer, offset, bytes.type.extents[0].index(block), names(extents), element,
-      encoding, kView);
+  return buffer_view(block, buffer, bytes.type.extents[0], x.type.extents, "i4");
 }
 
 }  // namespace
 
+Ssa buffer_view(Block& block, const Ssa& buffer, const Extent& bytes, const Extents& extents,
+                std::string_view element) {
+  std::vector<Ssa> shape;
+  shape.reserve(extents.size());
+  for (const Extent& extent : extents) shape.push_back(extent.index(block));
+  const Ssa offset = block.integer(0);
+  const Ssa type = block.emit("i32", "hal.element_type<{}> : i32", element);
+  const Ssa encoding = block.emit("i32", "hal.encoding_type<dense_row_major> : i32");
+  return block.emit(
+      kBufferView,
+      "hal.buffer_view.create buffer({} : {})[{}, {}] shape([{}]) type({}) encoding({}) : {}",
+      buffer, kBuffer, offset, bytes.index(block), names(shape), type, encoding, kBufferView);
+}
+
 std::string boundary_type(std::span<const std::int64_t> shape, DType dtype) {
-  return is_view(shape, dtype) ? kView : tensor_type(shape, dtype);
+  return is_view(shape, dtype) ? kBufferView : tensor_type(shape, dtype);
 }
 
 TensorValue import_input(Block& block, const Ssa& argument, const std::vector<std::int64_t>& shape,
@@ -85,8 +86,8 @@ TensorValue import_input(Block& block, const Ssa& argument, const std::vector<st
   TensorType type{{shape.begin(), shape.end()}, dtype};
   for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] >= 0) continue;
-    type.extents[axis] =
-        block.emit("index", "hal.buffer_view.dim<{} : {}>[{}] : index", argument, kView, axis);
+    type.extents[axis] = block.emit("index", "hal.buffer_view.dim<{} : {}>[{}] : index", argument,
+                                    kBufferView, axis);
   }
   if (is_packed(dtype)) return unpacked(block, argument, type);
   // Any byte but 0 is a true `Bool`.

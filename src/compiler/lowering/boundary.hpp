@@ -6,6 +6,13 @@
 
 namespace Mln::Compiler {
 
+inline constexpr const char* kBuffer = "!hal.buffer";
+inline constexpr const char* kBufferView = "!hal.buffer_view";
+
+/// The first `bytes` of `buffer`, as dense elements of the MLIR type `element`.
+Mlir::Ssa buffer_view(Mlir::Block& block, const Mlir::Ssa& buffer, const Mlir::Extent& bytes,
+                      const Mlir::Extents& extents, std::string_view element);
+
 /// The MLIR type of an argument.
 [[nodiscard]] std::string boundary_type(std::span<const std::int64_t> shape, DType dtype);
 

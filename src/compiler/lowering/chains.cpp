@@ -30,7 +30,7 @@ Chains::Chains(const Trace& trace, const ModuleState& module) {
     for (const Sdk::Tensor& x : operation->operands()) ++uses[x.def.get()];
   }
   for (const Operation* operation : trace.operations) {
-    if (dtype_of(operation->results()[0]) != DType::Float32 ||
+    if (result_dtype(*operation) != DType::Float32 ||
         policies.dtype(operation->path()) != DType::Float32) {
       continue;
     }

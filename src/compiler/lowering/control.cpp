@@ -2,10 +2,10 @@
 
 #include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/elementwise.hpp"
-#include "compiler/lowering/host_primitive.hpp"
-#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
+#include "compiler/lowering/trace.hpp"
 #include "compiler/mlir/arithmetic.hpp"
+#include "compiler/mlir/carrying_loop.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -25,7 +25,7 @@ class ScalarBody {
   Ssa scalar(const Sdk::Tensor& x, DType dtype) {
     const auto found = scalars_.find(x.def.get());
     if (found != scalars_.end()) return convert(*block_, found->second, dtype_of(x), dtype);
-    return element_at(*block_, function_->tensor(x, dtype), {});
+    return element_at(*block_, function_->tensor(x, dtype), std::vector<Ssa>());
   }
 
   Ssa compute(const Sdk::Operation& operation) {
@@ -40,8 +40,7 @@ class ScalarBody {
     }
     if (operation.kind() == "Gather") return look_up(operation);
     const DType from = dtype_of(operands[0]);
-    const Expr bits = bits_of({*block_, scalar(operands[0], from)}, from);
-    return from_bits(bits, function_->compute_dtype(operation)).ssa();
+    return reinterpreted({*block_, scalar(operands[0], from)}, from, result_dtype(operation)).ssa();
   }
 
  private:
@@ -61,49 +60,35 @@ class ScalarBody {
   std::map<const Sdk::Operation*, Ssa> scalars_;
 };
 
-/// IREE loses the offset of a dynamic tensor that enters a loop from an allocation shared with
-/// others, when their sizes could overflow. After a barrier it has no offset.
-TensorValue fit_to_carry(Block& block, const TensorValue& x) {
-  return x.type.dynamic_extents().empty() ? x : barrier(block, x);
-}
-
 }  // namespace
 
-void lower(FunctionState& function, const Loop& operation) {
+void lower(OperationState& state, const Loop& operation) {
   const Body& body = operation.body;
-  const TensorValue initial =
-      fit_to_carry(function.block(),
-                   function.tensor(operation.operands()[0], function.compute_dtype(operation)));
-  const TensorType& type = initial.type;
-
-  FunctionState inner = function.nested();
+  const TensorValue initial = state.operand(0);
+  FunctionState inner = state.function().nested();
   Block& block = inner.block();
-  block.locate(operation.path());
-  const Ssa index = block.argument("index");
-  const Ssa carried = block.argument(initial.ssa.type);
-  inner.define_integer(*body.parameters[0].def, block.cast("arith.index_cast", index, "i32"));
-  inner.define(*body.parameters[1].def, with_known_extents(block, carried, type));
-  const Barriers barriers(body.operations, function.module().policies());
-  for (const Sdk::Operation* step : host_primitives_first(body.operations)) {
-    if (step->kind() == "CachedAttention") refuse(*step, "a cache cannot be updated in a Loop");
-    lower_operation(inner, *step);
-    barriers.apply(inner, *step);
-  }
-  TensorValue next = OperationState(inner, operation)
-                         .require_extents(inner.tensor(body.result, type.dtype), type.extents,
-                                          "the body changes the value's shape");
-  if (body.operations.empty()) next = fit_to_carry(block, next);
-  block.statement("scf.yield {} : {}", next.ssa, type);
-
-  Block& outer = function.block();
-  const std::vector<Ssa> range{outer.integer(0), outer.integer(operation.count), outer.integer(1)};
-  const Ssa last = outer.emit(
-      type.string(), "scf.for {} = {} to {} step {} iter_args({} = {}) -> ({}) {{\n{}  }}", index,
-      range[0], range[1], range[2], carried, initial.ssa, type, block.text());
-  function.define(operation, with_known_extents(outer, last, type));
+  const auto step = [&](const Ssa& index, const TensorValue& carried) {
+    inner.define_integer(*body.parameters[0].def, block.cast("arith.index_cast", index, "i32"));
+    inner.define(*body.parameters[1].def, carried);
+    const Barriers barriers(body.operations, inner.module().policies());
+    for (const Sdk::Operation* each : host_primitives_first(body.operations)) {
+      if (each->kind() == "CachedAttention") refuse(*each, "a cache cannot be updated in a Loop");
+      lower_operation(inner, *each);
+      barriers.apply(inner, *each);
+    }
+    const TensorValue next =
+        OperationState(inner, operation)
+            .require_extents(inner.tensor(body.result, carried.type.dtype), carried.type.extents,
+                             "the body changes the value's shape");
+    // Whatever the body's last operation, it may come down to a view of a tensor from outside.
+    return fit_to_carry(block, next);
+  };
+  state.function().define(operation,
+                          carrying_loop(state.block(), block, operation.count, initial, step));
 }
 
-void lower(FunctionState& function, const Map& operation) {
+void lower(OperationState& state, const Map& operation) {
+  FunctionState& function = state.function();
   const Body& body = operation.body;
   std::vector<LoopOperand> operands;
   operands.reserve(operation.mapped.size());
@@ -119,8 +104,7 @@ void lower(FunctionState& function, const Map& operation) {
       scalars.define(*step, scalars.compute(*step));
     return scalars.scalar(body.result, operation.dtype);
   };
-  function.define(operation,
-                  broadcasting_loop_nest(function, operation, operands, operation.dtype, compute));
+  function.define(operation, broadcasting_loop_nest(state, operands, operation.dtype, compute));
 }
 
 }  // namespace Mln::Compiler

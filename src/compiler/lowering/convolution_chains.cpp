@@ -1,10 +1,9 @@
 #include "compiler/lowering/convolution_chains.hpp"
 
-#include <bit>
 #include <cmath>
 #include <limits>
 
-#include "compiler/lowering/structure.hpp"
+#include "compiler/lowering/windows.hpp"
 #include "compiler/mlir/expression.hpp"
 #include "compiler/mlir/slices.hpp"
 #include "mlrt/kernels/packing.hpp"
@@ -24,8 +23,7 @@ TensorValue packed_weights(OperationState& state, const Conv2D& operation) {
   ModuleState& module = state.function().module();
   const Const* source = as_constant(weights);
   if (source != nullptr && !source->weight.value && !module.is_component(*source) &&
-      dtype_of(operation.results()[0]) == DType::Float32 &&
-      module.codecs().storing(*source).is_f32()) {
+      result_dtype(operation) == DType::Float32 && module.codecs().storing(*source).is_f32()) {
     StoredWeight stored = dense_weight(*source);
     stored.panels = module.codecs().storing(*source).panels();
     return module.load(state.block(), stored);
@@ -98,7 +96,7 @@ std::optional<ConvolutionChain> extended(ConvolutionChain chain, const Operation
 }
 
 bool runs_on_kernel(const Conv2D& operation) {
-  return operation.groups == 1 && is_floating_point(dtype_of(operation.results()[0])) &&
+  return operation.groups == 1 && is_floating_point(result_dtype(operation)) &&
          std::ranges::none_of(operation.operands(), Sdk::has_zero_extent, &Sdk::Tensor::shape);
 }
 
@@ -125,10 +123,9 @@ TensorValue convolve_on_kernel(FunctionState& function, const ConvolutionChain& 
   const TensorValue residual = chain.residual ? chain.residual->addend(function, result) : shift;
   Extents scalars =
       Sdk::joined({outputs, x.type.extents[1]}, window_axes(operation, stride, x, places));
-  const auto floor =
-      static_cast<float>(chain.floor.value_or(-std::numeric_limits<double>::infinity()));
+
   scalars.emplace_back(chain.residual ? 1 : 0);
-  scalars.emplace_back(std::bit_cast<std::uint32_t>(floor));
+  scalars.emplace_back(f32_bits(chain.floor.value_or(-std::numeric_limits<double>::infinity())));
   return function.call({.name = "mln_conv2d_f32",
                         .inputs = {x, packed_weights(state, operation), scale, shift, residual},
                         .output = TensorType{result},

@@ -7,7 +7,6 @@
 #include "compiler/mlir/arithmetic.hpp"
 #include "compiler/mlir/slices.hpp"
 #include "sdk/graph/extents.hpp"
-#include "sdk/graph/shapes.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -138,22 +137,19 @@ Ssa ElementReader::read_bitcast(const Tensor& x, Indices place) {
   const Tensor& from = x.def->operands()[0];
   const DType source = dtype_of(from);
   const DType target = dtype_of(x);
-  const auto bits_at = [&](const Indices& at) {
-    return bits_of({body_, read(from, at, source)}, source);
-  };
-  if (x.shape.size() == from.shape.size()) return from_bits(bits_at(place), target).ssa();
-  if (x.shape.size() > from.shape.size()) {
-    const Expr part(body_, place.back().value(body_));
-    place.pop_back();
-    return from_bits(bits_at(place) >> part.resized(held_width(source)) * bit_width(target), target)
+  if (x.shape.size() < from.shape.size()) {
+    return joined_parts(body_, source, target,
+                        [&](std::int64_t part) {
+                          return read(from, Sdk::joined<Index>(place, {part}), source);
+                        })
         .ssa();
   }
-  Expr bits(body_, body_.integer(0, message("i{}", bit_width(target))));
-  for (std::int64_t part = 0; part < from.shape.back(); ++part) {
-    const Expr narrow = bits_at(Sdk::joined<Index>(place, {part}));
-    bits = bits | (narrow.resized(bit_width(target)) << (part * bit_width(source)));
+  if (x.shape.size() == from.shape.size()) {
+    return reinterpreted({body_, read(from, place, source)}, source, target).ssa();
   }
-  return from_bits(bits, target).ssa();
+  const Expr part(body_, place.back().value(body_));
+  place.pop_back();
+  return narrower_part({body_, read(from, place, source)}, source, target, part).ssa();
 }
 
 std::optional<Ssa> ElementReader::read_inline(const Tensor& x, const Indices& place, DType open) {

@@ -1,6 +1,5 @@
 #include "compiler/lowering/elementwise.hpp"
 
-#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -21,13 +20,12 @@ bool stays_in_vm(const FunctionState& function, const Elementwise& operation) {
 /// Each element of `x` as `parts` narrower ones, along a new last axis.
 TensorValue split_bits(Block& block, const TensorValue& x, DType to, std::int64_t parts) {
   const std::size_t rank = x.type.extents.size();
-  return loop_nest(
-      block, {{x, loop_range(rank)}}, {Sdk::joined<Extent>(x.type.extents, {parts}), to},
-      [&](Block& body, const std::vector<Ssa>& elements) {
-        const Expr part(body, loop_indices(body, rank + 1).back());
-        const Expr shift = part.resized(held_width(x.type.dtype)) * bit_width(to);
-        return from_bits(bits_of({body, elements[0]}, x.type.dtype) >> shift, to).ssa();
-      });
+  return loop_nest(block, {{x, loop_range(rank)}},
+                   {Sdk::joined<Extent>(x.type.extents, {parts}), to},
+                   [&](Block& body, const std::vector<Ssa>& elements) {
+                     const Expr part(body, loop_indices(body, rank + 1).back());
+                     return narrower_part({body, elements[0]}, x.type.dtype, to, part).ssa();
+                   });
 }
 
 /// The last axis of `x` as one wider element.
@@ -36,13 +34,11 @@ TensorValue join_bits(Block& block, const TensorValue& x, DType to) {
   result.extents.pop_back();
   return loop_nest(block, {}, result, [&](Block& body, const std::vector<Ssa>&) {
     const std::vector<Ssa> place = loop_indices(body, result.extents.size());
-    Expr bits(body, body.integer(0, message("i{}", bit_width(to))));
-    for (std::int64_t part = 0; part < x.type.extents.back().size; ++part) {
-      const Expr element(body, element_at(body, x, Sdk::joined(place, {body.integer(part)})));
-      bits = bits | (bits_of(element, x.type.dtype).resized(bit_width(to))
-                     << (part * bit_width(x.type.dtype)));
-    }
-    return from_bits(bits, to).ssa();
+    return joined_parts(body, x.type.dtype, to,
+                        [&](std::int64_t part) {
+                          return element_at(body, x, Sdk::joined(place, {body.integer(part)}));
+                        })
+        .ssa();
   });
 }
 
@@ -51,7 +47,7 @@ TensorValue join_bits(Block& block, const TensorValue& x, DType to) {
 DType operand_dtype(const Elementwise& operation, std::size_t index) {
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   if (operation.kind() == "Select") {
-    return index == 0 ? DType::Bool : dtype_of(operation.results()[0]);
+    return index == 0 ? DType::Bool : result_dtype(operation);
   }
   const auto typed =
       std::ranges::find_if(operands, [](const Sdk::Tensor& x) { return x.dtype.has_value(); });
@@ -62,7 +58,7 @@ Ssa compute_element(Block& block, const Elementwise& operation, const std::vecto
   const std::string_view kind = operation.kind();
   const DType dtype = operand_dtype(operation, 0);
   if (kind == "Convert") {
-    return convert(block, elements[0], dtype, dtype_of(operation.results()[0]));
+    return convert(block, elements[0], dtype, result_dtype(operation));
   }
   if (kind == "Select") {
     return block.select((Expr(block, elements[0]) > 0).ssa(), elements[1], elements[2]);
@@ -82,28 +78,28 @@ Ssa compute_element(Block& block, const Elementwise& operation, const std::vecto
   return binary(block, kind, elements[0], elements[1], dtype);
 }
 
-TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation& operation,
-                                   std::vector<LoopOperand> operands, DType dtype,
-                                   const LoopBody& body) {
-  const Sdk::Shape& shape = operation.results()[0].shape;
+TensorValue broadcasting_loop_nest(OperationState& state, std::vector<LoopOperand> operands,
+                                   DType dtype, const LoopBody& body) {
+  const Sdk::Shape& shape = state.operation().results()[0].shape;
   Extents extents(shape.begin(), shape.end());
   for (const LoopOperand& operand : operands) {
     for (std::size_t axis = 0; axis < operand.loops.size(); ++axis) {
       const Extent& own = operand.value.type.extents[axis];
       Extent& extent = extents[operand.loops[axis]];
-      if (extent == Sdk::Tensor::Dynamic && own.size != 1) extent = own.index(function.block());
+      if (extent == Sdk::Tensor::Dynamic && own.size != 1) extent = own.index(state.block());
     }
   }
-  OperationState state(function, operation);
+
   for (LoopOperand& operand : operands) {
     operand = state.repeating(operand.value, operand.loops, extents, kExtentsDiffer);
   }
   const auto is_whole = [&](const LoopOperand& x) { return x.loops.size() == extents.size(); };
   if (std::ranges::none_of(operands, is_whole)) state.require_size(extents);
-  return loop_nest(function.block(), operands, {extents, dtype}, body);
+  return loop_nest(state.block(), operands, {extents, dtype}, body);
 }
 
-void lower(FunctionState& function, const Elementwise& operation) {
+void lower(OperationState& state, const Elementwise& operation) {
+  FunctionState& function = state.function();
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const auto compute = [&](Block& block, const std::vector<Ssa>& elements) {
     return compute_element(block, operation, elements);
@@ -122,11 +118,12 @@ void lower(FunctionState& function, const Elementwise& operation) {
     aligned.push_back(
         {function.tensor(operands[i], operand_dtype(operation, i)), loop_range(own, rank - own)});
   }
-  function.define(operation, broadcasting_loop_nest(function, operation, aligned,
-                                                    function.compute_dtype(operation), compute));
+  function.define(operation,
+                  broadcasting_loop_nest(state, aligned, result_dtype(operation), compute));
 }
 
-void lower(FunctionState& function, const Convert& operation) {
+void lower(OperationState& state, const Convert& operation) {
+  FunctionState& function = state.function();
   const Sdk::Tensor& x = operation.operands()[0];
   if (operation.dtype == DType::Int32 && function.is_integer(x)) {
     function.define_integer(operation, function.integer(x));
@@ -135,7 +132,8 @@ void lower(FunctionState& function, const Convert& operation) {
   }
 }
 
-void lower(FunctionState& function, const BitcastConvert& operation) {
+void lower(OperationState& state, const BitcastConvert& operation) {
+  FunctionState& function = state.function();
   Block& block = function.block();
   const TensorValue x = function.tensor(operation.operands()[0]);
   const DType to = operation.dtype;
@@ -145,17 +143,16 @@ void lower(FunctionState& function, const BitcastConvert& operation) {
   } else if (operation.shape.size() < rank) {
     function.define(operation, join_bits(block, x, to));
   } else {
-    function.define(
-        operation,
-        loop_nest(block, {{x, loop_range(rank)}}, {x.type.extents, to},
-                  [&](Block& body, const std::vector<Ssa>& elements) {
-                    return from_bits(bits_of({body, elements[0]}, x.type.dtype), to).ssa();
-                  }));
+    function.define(operation,
+                    loop_nest(block, {{x, loop_range(rank)}}, {x.type.extents, to},
+                              [&](Block& body, const std::vector<Ssa>& elements) {
+                                return reinterpreted({body, elements[0]}, x.type.dtype, to).ssa();
+                              }));
   }
 }
 
-void lower(FunctionState& function, const OptimizationBarrier& operation) {
-  function.define(operation, barrier(function.block(), function.tensor(operation.operands()[0])));
+void lower(OperationState& state, const OptimizationBarrier& operation) {
+  state.function().define(operation, barrier(state.block(), state.operand(0)));
 }
 
 }  // namespace Mln::Compiler

@@ -4,7 +4,7 @@
 
 #include <mln/sdk/functional/elementwise.hpp>
 
-#include "compiler/lowering/function_state.hpp"
+#include "compiler/lowering/operation_state.hpp"
 
 namespace Mln::Compiler {
 
@@ -15,9 +15,9 @@ namespace Mln::Compiler {
 Mlir::Ssa compute_element(Mlir::Block& block, const Sdk::Functional::Elementwise& operation,
                           const std::vector<Mlir::Ssa>& elements);
 
-/// Computes a tensor of the shape of `operation`'s first result, from `operands`, which repeat
+/// Computes a tensor of the shape of the operation's first result, from `operands`, which repeat
 /// along their axes of extent 1. The call fails if their other extents differ.
-Mlir::TensorValue broadcasting_loop_nest(FunctionState& function, const Sdk::Operation& operation,
+Mlir::TensorValue broadcasting_loop_nest(OperationState& state,
                                          std::vector<Mlir::LoopOperand> operands, DType dtype,
                                          const Mlir::LoopBody& body);
 

@@ -7,7 +7,6 @@
 #include "compiler/lowering/barriers.hpp"
 #include "compiler/lowering/boundary.hpp"
 #include "compiler/lowering/chains.hpp"
-#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "sdk/graph/shapes.hpp"
 

@@ -13,10 +13,6 @@ using Sdk::Functional::Literal;
 
 constexpr Error kCannotLower{2020, "cannot compile this {}: {}"};
 
-std::string failure_text(const Sdk::Operation& operation, std::string_view reason) {
-  return message("{} at `{}`: {}", operation.kind(), operation.path(), reason);
-}
-
 /// The value of every element, if `x` is an open constant that has only been given another shape.
 std::optional<double> uniform_value(const Sdk::Tensor& x) {
   if (x.dtype) return std::nullopt;
@@ -40,10 +36,6 @@ FunctionState FunctionState::nested() const {
   FunctionState inner = *this;
   inner.block_ = block_.nested();
   return inner;
-}
-
-DType FunctionState::compute_dtype(const Sdk::Operation& operation) const {
-  return dtype_of(operation.results().front());
 }
 
 void FunctionState::define(const Sdk::Operation& operation, Mlir::TensorValue value,
@@ -105,16 +97,6 @@ Mlir::Ssa FunctionState::integer(const Sdk::Tensor& x) {
   const Const* source = as_constant(x);
   if (source == nullptr) return integers_.at(x.def.get());
   return Mlir::number(block_, *source->weight.value, DType::Int32);
-}
-
-void FunctionState::check(const Sdk::Operation& operation, const Mlir::Ssa& condition,
-                          std::string_view reason) {
-  Mlir::check(block_, condition, failure_text(operation, reason));
-}
-
-void FunctionState::check_equal(const Sdk::Operation& operation, const Mlir::Extent& a,
-                                const Mlir::Extent& b, std::string_view reason) {
-  Mlir::check_equal(block_, a, b, failure_text(operation, reason));
 }
 
 }  // namespace Mln::Compiler

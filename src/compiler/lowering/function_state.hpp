@@ -18,6 +18,11 @@ namespace Mln::Compiler {
   return x.dtype.value_or(DType::Float32);
 }
 
+/// That of the first result, in which most operations also take their operands.
+[[nodiscard]] inline DType result_dtype(const Sdk::Operation& operation) {
+  return dtype_of(operation.results().front());
+}
+
 /// The dtype in which sums of `dtype` are added up.
 [[nodiscard]] inline DType accumulation_dtype(DType dtype) {
   return is_floating_point(dtype) ? DType::Float32 : dtype;
@@ -44,9 +49,6 @@ class FunctionState {
 
   /// The same values, with an empty block for a region inside this one.
   [[nodiscard]] FunctionState nested() const;
-
-  /// The dtype in which `operation` takes its operands and gives its first result.
-  [[nodiscard]] DType compute_dtype(const Sdk::Operation& operation) const;
 
   /// A float `value` is converted to the result's dtype, so a sum may be given as it was added up.
   void define(const Sdk::Operation& operation, Mlir::TensorValue value, std::size_t result = 0);
@@ -81,11 +83,6 @@ class FunctionState {
 
   /// A number that no other `Rng` of this specialization has.
   std::int64_t new_random_key() { return (*random_keys_)++; }
-
-  /// Fail the call, naming `operation`, unless the condition holds.
-  void check(const Sdk::Operation& operation, const Mlir::Ssa& condition, std::string_view reason);
-  void check_equal(const Sdk::Operation& operation, const Mlir::Extent& a, const Mlir::Extent& b,
-                   std::string_view reason);
 
  private:
   ModuleState* module_;

@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "base/checked.hpp"
-#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "compiler/mlir/elementary.hpp"
@@ -18,9 +17,9 @@ using namespace Mlir;
 using namespace Sdk::Functional;
 using Words = std::vector<Expr>;
 
-Extents extents_of(FunctionState& function, const Generator& operation) {
+Extents extents_of(OperationState& state, const Generator& operation) {
   if (Sdk::is_static(operation.shape)) return {operation.shape.begin(), operation.shape.end()};
-  OperationState state(function, operation);
+
   Extents extents;
   for (const Index& given : state.integers(operation.operands().size() - 1)) {
     extents.push_back(given.extent());
@@ -87,7 +86,7 @@ Expr pick(const Words& values, const Expr& index) {
   return picked;
 }
 
-Expr element_number(Block& body, const std::vector<Extent>& extents) {
+Expr element_number(Block& body, const Extents& extents) {
   return Expr(body, flat_index(body, loop_indices(body, extents.size()), extents)).resized(64);
 }
 
@@ -120,8 +119,9 @@ Ssa draw(const Words& bits, const Ssa& a, const Ssa& b, DType dtype, Distributio
 
 }  // namespace
 
-void lower(FunctionState& function, const Counting& operation) {
-  const TensorType type{extents_of(function, operation), operation.dtype};
+void lower(OperationState& state, const Counting& operation) {
+  FunctionState& function = state.function();
+  const TensorType type{extents_of(state, operation), operation.dtype};
   function.define(operation,
                   loop_nest(function.block(), {}, type, [&](Block& body, const std::vector<Ssa>&) {
                     const Expr index(body, loop_indices(body, operation.axis + 1).back());
@@ -129,8 +129,9 @@ void lower(FunctionState& function, const Counting& operation) {
                   }));
 }
 
-void lower(FunctionState& function, const Rng& operation) {
-  const TensorType type{extents_of(function, operation), function.compute_dtype(operation)};
+void lower(OperationState& state, const Rng& operation) {
+  FunctionState& function = state.function();
+  const TensorType type{extents_of(state, operation), result_dtype(operation)};
   const TensorValue a = function.tensor(operation.operands()[0], type.dtype);
   const TensorValue b = function.tensor(operation.operands()[1], type.dtype);
   const std::int64_t key = function.new_random_key();
@@ -143,12 +144,13 @@ void lower(FunctionState& function, const Rng& operation) {
                                        }));
 }
 
-void lower(FunctionState& function, const RngBitGenerator& operation) {
-  const TensorValue state = function.tensor(operation.operands()[0]);
+void lower(OperationState& state, const RngBitGenerator& operation) {
+  FunctionState& function = state.function();
+  const TensorValue given = function.tensor(operation.operands()[0]);
   const auto read_state = [&](Block& body) {
     Words values;
-    for (std::int64_t i = 0; i < state.type.extents[0].size; ++i) {
-      values.emplace_back(body, element_at(body, state, {body.integer(i)}));
+    for (std::int64_t i = 0; i < given.type.extents[0].size; ++i) {
+      values.emplace_back(body, element_at(body, given, {body.integer(i)}));
     }
     return values;
   };
@@ -160,7 +162,7 @@ void lower(FunctionState& function, const RngBitGenerator& operation) {
     const std::uint64_t blocks = ceil_div(*element_count(operation.shape), per_block);
     return pick(advanced(read_state(body), blocks), {body, loop_indices(body, 1)[0]}).ssa();
   };
-  function.define(operation, loop_nest(function.block(), {}, state.type, next_state), 0);
+  function.define(operation, loop_nest(function.block(), {}, given.type, next_state), 0);
 
   const TensorType type{{operation.shape.begin(), operation.shape.end()}, operation.dtype};
   const auto random_bits = [&](Block& body, const std::vector<Ssa>&) {

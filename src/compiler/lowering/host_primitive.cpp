@@ -3,11 +3,8 @@
 
 #include "compiler/lowering/host_primitive.hpp"
 
-#include <algorithm>
-
-#include <mln/sdk/functional/hostprimitive.hpp>
-
-#include "compiler/lowering/operation_state.hpp"
+#include "compiler/lowering/boundary.hpp"
+#include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/conversion.hpp"
 #include "sdk/graph/shapes.hpp"
 
@@ -17,7 +14,6 @@ namespace {
 using namespace Mlir;
 using Sdk::Functional::HostPrimitive;
 
-constexpr const char* kBufferView = "!hal.buffer_view";
 constexpr const char* kFence = "!hal.fence";
 
 std::string views(std::size_t count) {
@@ -62,17 +58,8 @@ std::vector<Ssa> exported(Block& block, const std::vector<TensorValue>& inputs, 
 
 /// A view with no memory.
 Ssa described(Block& block, const TensorType& type) {
-  std::vector<Ssa> extents;
-  extents.reserve(type.extents.size());
-  for (const Extent& extent : type.extents) extents.push_back(extent.index(block));
-  const Ssa none = block.emit("!hal.buffer", "util.null : !hal.buffer");
-  const Ssa zero = block.integer(0);
-  const Ssa element = block.emit("i32", "hal.element_type<{}> : i32", exact_element(type.dtype));
-  const Ssa encoding = block.emit("i32", "hal.encoding_type<dense_row_major> : i32");
-  return block.emit(
-      kBufferView,
-      "hal.buffer_view.create buffer({} : {})[{}, {}] shape([{}]) type({}) encoding({}) : {}", none,
-      none.type, zero, zero, names(extents), element, encoding, kBufferView);
+  const Ssa none = block.emit(kBuffer, "util.null : {}", kBuffer);
+  return buffer_view(block, none, 0, type.extents, exact_element(type.dtype));
 }
 
 TensorValue awaited(Block& block, const Ssa& view, const Ssa& signal, TensorType type) {
@@ -142,28 +129,6 @@ void lower(OperationState& state, const HostPrimitive& operation) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     function.define(operation, awaited(block, outputs[i], signal, results[i]), i);
   }
-}
-
-std::vector<const Sdk::Operation*> host_primitives_first(
-    const std::vector<const Sdk::Operation*>& operations) {
-  // An operation's turn is that of the first primitive that needs it.
-  std::map<const Sdk::Operation*, std::size_t> turns;
-  for (std::size_t i = 0; i < operations.size(); ++i) {
-    const std::string_view kind = operations[i]->kind();
-    turns[operations[i]] = kind == "Input" ? 0 : kind == "HostPrimitive" ? i : operations.size();
-  }
-  for (auto user = operations.rbegin(); user != operations.rend(); ++user) {
-    for (const Sdk::Tensor& x : (*user)->operands()) {
-      const auto found = turns.find(x.def.get());
-      if (found != turns.end()) found->second = std::min(found->second, turns[*user]);
-    }
-  }
-  std::multimap<std::size_t, const Sdk::Operation*> by_turn;
-  for (const Sdk::Operation* operation : operations) by_turn.emplace(turns[operation], operation);
-  std::vector<const Sdk::Operation*> order;
-  order.reserve(operations.size());
-  for (const auto& [turn, operation] : by_turn) order.push_back(operation);
-  return order;
 }
 
 }  // namespace Mln::Compiler

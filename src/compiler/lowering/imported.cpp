@@ -1,6 +1,6 @@
 #include "compiler/lowering/imported.hpp"
 
-#include "compiler/lowering/operation_state.hpp"
+#include "compiler/lowering/operations.hpp"
 
 namespace Mln::Compiler {
 

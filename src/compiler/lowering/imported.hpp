@@ -10,8 +10,6 @@
 
 namespace Mln::Compiler {
 
-class OperationState;
-
 /// A call of an MLIR function that the front end adds to the module. Nothing checks that function:
 /// it must stay inside its operands, whatever their values and dynamic extents.
 struct ImportedCall final : Sdk::Operation {
@@ -44,8 +42,5 @@ struct SharedExtent final : Sdk::Operation {
  private:
   [[nodiscard]] std::vector<Sdk::Tensor> infer() const override;
 };
-
-void lower(OperationState& state, const ImportedCall& operation);
-void lower(OperationState& state, const SharedExtent& operation);
 
 }  // namespace Mln::Compiler

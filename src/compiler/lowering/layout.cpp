@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "compiler/lowering/structure.hpp"
+#include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/routine.hpp"
 #include "compiler/mlir/slices.hpp"
 #include "sdk/graph/extents.hpp"

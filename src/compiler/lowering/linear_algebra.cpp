@@ -1,6 +1,6 @@
 // Factorizations and solvers. Each element needs the ones before it, so they are routines.
 
-#include "compiler/lowering/structure.hpp"
+#include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/routine.hpp"
 
 namespace Mln::Compiler {

@@ -9,7 +9,7 @@ namespace Mln::Compiler {
 using namespace Mlir;
 
 TensorValue OperationState::operand(std::size_t number) {
-  return function_->tensor(operation_->operands()[number], function_->compute_dtype(*operation_));
+  return function_->tensor(operation_->operands()[number], result_dtype(*operation_));
 }
 
 TensorValue OperationState::summand(std::size_t number) {
@@ -55,6 +55,12 @@ Indices OperationState::integers_of(const Sdk::Tensor& x) {
   return values;
 }
 
+void OperationState::check(const Ssa& condition, std::string_view reason) {
+  const std::string text =
+      message("{} at `{}`: {}", operation_->kind(), operation_->path(), reason);
+  block().statement("cf.assert {}, {}", condition, Mlir::quoted(text));
+}
+
 void OperationState::require_order(std::initializer_list<Index> values, std::string_view reason) {
   for (const Index* low = values.begin(); low + 1 < values.end(); ++low) {
     const Index& high = low[1];
@@ -62,14 +68,16 @@ void OperationState::require_order(std::initializer_list<Index> values, std::str
       if (low->known() > high.known()) refuse(*operation_, reason);
     } else if (low->string() != high.string()) {
       const Ssa first = low->value(block());
-      function_->check(*operation_, block().compare("sle", first, high.value(block())), reason);
+      check(block().compare("sle", first, high.value(block())), reason);
     }
   }
 }
 
 Extent OperationState::require_equal(const Extent& a, const Extent& b, std::string_view reason) {
-  if (!a.is_dynamic() && !b.is_dynamic() && a != b) refuse(*operation_, reason);
-  function_->check_equal(*operation_, a, b, reason);
+  if (a == b) return a;
+  if (!a.is_dynamic() && !b.is_dynamic()) refuse(*operation_, reason);
+  const Ssa first = a.index(block());
+  check(block().compare("eq", first, b.index(block())), reason);
   return b.is_dynamic() ? a : b;
 }
 
@@ -108,7 +116,7 @@ Extents OperationState::result_extents(Extents extents) {
 }
 
 void OperationState::define(const TensorValue& value) {
-  const TensorValue result = convert(block(), value, function_->compute_dtype(*operation_));
+  const TensorValue result = convert(block(), value, result_dtype(*operation_));
   function_->define(*operation_, reshape(block(), result, as_declared(result.type.extents)));
 }
 

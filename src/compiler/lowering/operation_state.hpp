@@ -7,7 +7,7 @@
 
 namespace Mln::Compiler {
 
-using Extents = std::vector<Mlir::Extent>;
+using Mlir::Extents;
 
 inline constexpr std::string_view kPairsDiffer = "the paired extents differ";
 inline constexpr std::string_view kExtentsDiffer = "the operands' extents differ";
@@ -19,6 +19,7 @@ class OperationState {
   OperationState(FunctionState& function, const Sdk::Operation& operation)
       : function_(&function), operation_(&operation) {}
 
+  [[nodiscard]] const Sdk::Operation& operation() const { return *operation_; }
   [[nodiscard]] FunctionState& function() { return *function_; }
   [[nodiscard]] Mlir::Block& block() { return function_->block(); }
   [[nodiscard]] Mlir::PrimitiveCalls& primitives() { return function_->module().primitives(); }
@@ -55,6 +56,8 @@ class OperationState {
                               const Extents& extents, std::string_view reason);
 
  private:
+  /// Fails the call unless `condition` holds.
+  void check(const Mlir::Ssa& condition, std::string_view reason);
   Extents as_declared(Extents extents);
   Mlir::Indices integers_of(const Sdk::Tensor& x);
 

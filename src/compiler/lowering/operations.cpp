@@ -1,12 +1,5 @@
 #include "compiler/lowering/operations.hpp"
 
-#include <set>
-
-#include "compiler/lowering/host_primitive.hpp"
-#include "compiler/lowering/imported.hpp"
-#include "compiler/lowering/structure.hpp"
-#include "compiler/lowering/transformer.hpp"
-
 namespace Mln::Compiler {
 namespace {
 
@@ -15,14 +8,14 @@ using namespace Sdk::Functional;
 constexpr Error kIntegerPrecision{2025,
                                   "the policy's dtype `{}` cannot hold the floats of this {}"};
 
-/// Calls the overload of `lower` for the first of `Families` that `operation` belongs to, if any.
-template <typename... Families, typename State>
-bool lower_as_any(State& state, const Sdk::Operation& operation) {
+/// Calls the overload of `lower` for the first of `Families` that the operation is in, if any.
+template <typename... Families>
+bool lower_as_any(OperationState& state) {
   const auto lower_as = [&](const auto* member) {
     if (member != nullptr) lower(state, *member);
     return member != nullptr;
   };
-  return (lower_as(dynamic_cast<const Families*>(&operation)) || ...);
+  return (lower_as(dynamic_cast<const Families*>(&state.operation())) || ...);
 }
 
 template <typename... Families>
@@ -33,13 +26,10 @@ bool is_any(const Sdk::Operation& operation) {
 /// Whether a policy's dtype rounds the first result. It does not round what is only made, moved or
 /// picked, nor a reduction: a sum is often far larger than what is computed from it.
 bool computes_activations(const Sdk::Operation& operation) {
-  static const std::set<std::string_view> kinds{
-      "Attention", "CachedAttention", "CausalConv1D",   "Cholesky",  "Conv2D",
-      "Dot",       "Einsum",          "GatedDeltaRule", "LayerNorm", "Map",
-      "RmsNorm",   "Rotary",          "TriangularSolve"};
-  return dtype_of(operation.results()[0]) == DType::Float32 &&
-         (is_any<Unary, Binary, Contraction, BatchNorm, PackedAttention>(operation) ||
-          kinds.contains(operation.kind()));
+  return result_dtype(operation) == DType::Float32 &&
+         is_any<Unary, Binary, Map, BatchNorm, Contraction, Cholesky, TriangularSolve, Conv2D,
+                Attention, RmsNorm, LayerNorm, Rotary, PackedAttention, CachedAttention,
+                Recurrence>(operation);
 }
 
 }  // namespace
@@ -50,15 +40,14 @@ void lower_operation(FunctionState& function, const Sdk::Operation& operation) {
   function.block().locate(operation.path());
   OperationState state(function, operation);
   if (!lower_as_any<Convert, Elementwise, BitcastConvert, OptimizationBarrier, Counting, Rng,
-                    RngBitGenerator, AxisReduction, BatchNorm, Sort, Loop, Map, RmsNorm, LayerNorm,
-                    Rotary, PackedAttention, CachedAttention>(function, operation) &&
-      !lower_as_any<Contraction, UnaryEinsum, Attention, Reshape, DynamicReshape, Flatten,
-                    Unflatten, Transpose, Reverse, Concatenate, Broadcast, DynamicBroadcast, Expand,
-                    Pad, DynamicPad, Slice, RealDynamicSlice, DynamicSlice, DynamicUpdateSlice,
-                    Gather, Scatter, GetDimensionSize, SetDimensionSize, Cholesky, TriangularSolve,
-                    Conv2D, MaxPool2D, AveragePool2D, Upsample, CausalConv1D, GatedDeltaRule>(
-          state, operation) &&
-      !lower_as_any<HostPrimitive, ImportedCall, SharedExtent>(state, operation)) {
+                    RngBitGenerator, Reshape, DynamicReshape, Flatten, Unflatten, Transpose,
+                    Reverse, Concatenate, Broadcast, DynamicBroadcast, Expand, Pad, DynamicPad,
+                    Slice, RealDynamicSlice, DynamicSlice, DynamicUpdateSlice, Gather,
+                    GetDimensionSize, SetDimensionSize, Scatter, AxisReduction, BatchNorm, Sort,
+                    Contraction, UnaryEinsum, Cholesky, TriangularSolve, Conv2D, MaxPool2D,
+                    AveragePool2D, Upsample, Attention, RmsNorm, LayerNorm, Rotary, PackedAttention,
+                    CachedAttention, CausalConv1D, GatedDeltaRule, Loop, Map, HostPrimitive,
+                    ImportedCall, SharedExtent>(state)) {
     refuse(operation, "it is not one of the SDK's operations");
   }
   const DType precision = function.module().policies().dtype(operation.path());

@@ -1,8 +1,8 @@
 // Sort: finds the order of each row's keys with a merge sort, then gathers every operand by it.
 // IREE's own sort is quadratic, not stable, and overwrites its operands.
 
-#include "compiler/lowering/operation_state.hpp"
 #include "compiler/lowering/operations.hpp"
+#include "compiler/mlir/carrying_loop.hpp"
 #include "compiler/mlir/conversion.hpp"
 #include "compiler/mlir/routine.hpp"
 #include "sdk/graph/shapes.hpp"
@@ -136,26 +136,17 @@ TensorValue parallel_order_of(FunctionState& function, const TensorValue& keys) 
     return body.cast("arith.index_cast", loop_indices(body, 3)[2], "i32");
   });
   Block block = outer.nested();
-  block.locate(outer.graph_path());
-  const Ssa pass = block.argument("index");
-  const Ssa carried = block.argument(type.string());
-  const TensorValue merged = merge_in_parallel(block, function.module().primitives(), keys,
-                                               with_known_extents(block, carried, type), pass);
-  block.statement("scf.yield {} : {}", merged.ssa, type);
-  const Index passes = passes_for(outer, {outer, type.extents[2]});
-  const std::vector range{outer.integer(0), passes.value(outer), outer.integer(1)};
-  // As for a Loop, IREE would lose its offset.
-  const Ssa initial = barrier(outer, unsorted).ssa;
-  const Ssa last = outer.emit(
-      type.string(), "scf.for {} = {} to {} step {} iter_args({} = {}) -> ({}) {{\n{}  }}", pass,
-      range[0], range[1], range[2], carried, initial, type, block.text());
-  return with_known_extents(outer, last, type);
+  return carrying_loop(outer, block, passes_for(outer, {outer, type.extents[2]}), unsorted,
+                       [&](const Ssa& pass, const TensorValue& order) {
+                         return merge_in_parallel(block, function.module().primitives(), keys,
+                                                  order, pass);
+                       });
 }
 
 }  // namespace
 
-void lower(FunctionState& function, const Sdk::Functional::Sort& operation) {
-  OperationState state(function, operation);
+void lower(OperationState& state, const Sdk::Functional::Sort& operation) {
+  FunctionState& function = state.function();
   Block& block = function.block();
   LoopOperand first{state.operand(0), {}};
   const Extents extents = first.value.type.extents;

@@ -12,9 +12,8 @@ std::optional<StoredWeight> kernel_weight(const ModuleState& module,
                                           const Sdk::Functional::Contraction& operation) {
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const std::vector<std::int64_t> last_axis{std::ssize(operands[0].shape) - 1};
-  if (operation.loops() != operation.paired_loops() ||
-      dtype_of(operation.results()[0]) != DType::Float32 || !operation.a_axes.batch.empty() ||
-      operation.a_axes.contract != last_axis) {
+  if (operation.loops() != operation.paired_loops() || result_dtype(operation) != DType::Float32 ||
+      !operation.a_axes.batch.empty() || operation.a_axes.contract != last_axis) {
     return std::nullopt;
   }
   return packed_matrix(module, operands[1], operation.b_axes.contract[0] == 0);
@@ -41,7 +40,8 @@ std::optional<ProductChain> extended(ProductChain chain, const Sdk::Operation& u
 TensorValue multiply_on_kernel(FunctionState& function, const ProductChain& chain) {
   const StoredWeight& weight = chain.weight;
   TensorValue x = function.tensor(chain.first->operands()[0]);
-  function.check_equal(*chain.first, x.type.extents.back(), weight.inputs(), kPairsDiffer);
+  OperationState(function, *chain.first)
+      .require_equal(x.type.extents.back(), weight.inputs(), kPairsDiffer);
   const Extents leading(x.type.extents.begin(), x.type.extents.end() - 1);
   const Extents result = Sdk::joined<Extent>(leading, {weight.outputs()});
   const Extent rows = product(function.block(), leading);

@@ -3,10 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "compiler/lowering/structure.hpp"
+#include "compiler/lowering/operations.hpp"
 #include "compiler/mlir/arithmetic.hpp"
 #include "compiler/mlir/routine.hpp"
 #include "compiler/mlir/slices.hpp"
+#include "compiler/mlir/sums.hpp"
 #include "sdk/graph/extents.hpp"
 
 namespace Mln::Compiler {

@@ -8,7 +8,7 @@
 #include <mln/sdk/scope.hpp>
 
 #include "compiler/lowering/function_state.hpp"
-#include "compiler/lowering/host_primitive.hpp"
+#include "sdk/graph/dependencies.hpp"
 
 namespace Mln::Compiler {
 namespace {
@@ -92,31 +92,35 @@ const Tensor* cache_before(const Tensor& x) {
 std::vector<const Operation*> in_dependency_order(std::span<const Tensor> inputs,
                                                   std::span<const Tensor> results) {
   std::vector<const Operation*> order;
-  std::set<const Operation*> seen;
-  for (const Tensor& input : inputs) {
-    order.push_back(input.def.get());
-    seen.insert(input.def.get());
-  }
-  // An explicit stack, because a deep model makes a long chain.
-  std::vector<std::pair<const Operation*, std::size_t>> stack;
-  const auto visit = [&](const Tensor& x) {
-    if (!seen.insert(x.def.get()).second) return;
-    require(x.def->kind() != "Input", x.def->path(),
+  order.reserve(inputs.size());
+  for (const Tensor& input : inputs) order.push_back(input.def.get());
+  for (const Operation* operation : Sdk::operations_between(inputs, results)) {
+    require(operation->kind() != "Input", operation->path(),
             "it uses an input other than those passed to this call of `graph`");
-    stack.emplace_back(x.def.get(), 0);
-  };
-  for (const Tensor& result : results) {
-    visit(result);
-    while (!stack.empty()) {
-      auto& [operation, next] = stack.back();
-      if (next < operation->operands().size()) {
-        visit(operation->operands()[next++]);
-      } else {
-        order.push_back(operation);
-        stack.pop_back();
-      }
+    order.push_back(operation);
+  }
+  return order;
+}
+
+std::vector<const Operation*> host_primitives_first(
+    const std::vector<const Operation*>& operations) {
+  // An operation's turn is that of the first primitive that needs it.
+  std::map<const Operation*, std::size_t> turns;
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    const std::string_view kind = operations[i]->kind();
+    turns[operations[i]] = kind == "Input" ? 0 : kind == "HostPrimitive" ? i : operations.size();
+  }
+  for (auto user = operations.rbegin(); user != operations.rend(); ++user) {
+    for (const Tensor& x : (*user)->operands()) {
+      const auto found = turns.find(x.def.get());
+      if (found != turns.end()) found->second = std::min(found->second, turns[*user]);
     }
   }
+  std::multimap<std::size_t, const Operation*> by_turn;
+  for (const Operation* operation : operations) by_turn.emplace(turns[operation], operation);
+  std::vector<const Operation*> order;
+  order.reserve(operations.size());
+  for (const auto& [turn, operation] : by_turn) order.push_back(operation);
   return order;
 }
 

@@ -35,6 +35,12 @@ struct Trace {
 [[nodiscard]] std::vector<const Sdk::Operation*> in_dependency_order(
     std::span<const Sdk::Tensor> inputs, std::span<const Sdk::Tensor> results);
 
+/// `operations`, still in the order of their dependencies, with nothing before a host primitive but
+/// what it or an earlier one needs. IREE makes one submission of all that lies between two calls,
+/// so a user of the first one's result there would make the second wait for it.
+[[nodiscard]] std::vector<const Sdk::Operation*> host_primitives_first(
+    const std::vector<const Sdk::Operation*>& operations);
+
 /// Runs `root.graph` and the hooks on it. Throws E2021 if its results, aliases or use of a cache
 /// are not valid.
 [[nodiscard]] Trace trace_graph(Sdk::Module& root, const std::vector<Sdk::Tensor>& specialization);

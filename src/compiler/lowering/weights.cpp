@@ -61,17 +61,17 @@ TensorValue multiply_decoding(FunctionState& function, const Contraction& operat
   const Sdk::Functional::Loops nest = operation.loops();
   const Sdk::Tensor& weight = operation.operands()[side];
   const std::vector<std::int64_t>& weight_loops = nest.of_operands[side];
-  const DType dtype = accumulation_dtype(function.compute_dtype(operation));
+  const DType dtype = accumulation_dtype(result_dtype(operation));
   LoopOperand x{function.tensor(operation.operands()[1 - side], dtype), nest.of_operands[1 - side]};
 
   const std::size_t summed = operation.a_axes.contract.size();
-  std::vector<Extent> extents(nest.result_rank + summed, 1);
+  Extents extents(nest.result_rank + summed, 1);
   for (std::size_t axis = 0; axis < x.loops.size(); ++axis)
     extents[x.loops[axis]] = x.value.type.extents[axis];
   for (std::size_t axis = 0; axis < weight_loops.size(); ++axis) {
     Extent& extent = extents[weight_loops[axis]];
     if (extent.is_dynamic())
-      function.check_equal(operation, extent, weight.shape[axis], kPairsDiffer);
+      OperationState(function, operation).require_equal(extent, weight.shape[axis], kPairsDiffer);
     extent = weight.shape[axis];
   }
   x.value = reshape(block, x.value, Sdk::at_axes(extents, x.loops));
@@ -91,7 +91,7 @@ TensorValue look_up_decoding(FunctionState& function, const Sdk::Functional::Gat
   const Sdk::Tensor& table = operation.operands()[0];
   const TensorValue indices = function.tensor(operation.operands()[1]);
   const std::int64_t axis = operation.axis;
-  const std::vector<Extent>& picked = indices.type.extents;
+  const Extents& picked = indices.type.extents;
   const Extents of_table(table.shape.begin(), table.shape.end());
   const TensorType result{Sdk::spliced(of_table, axis, axis, picked), dtype_of(table)};
   return loop_nest(
@@ -152,7 +152,7 @@ bool lower_decoding(FunctionState& function, const Contraction& operation) {
   return true;
 }
 
-bool lower_on_kernel(FunctionState& function, const Sdk::Functional::Gather& operation) {
+bool lower_look_up(FunctionState& function, const Sdk::Functional::Gather& operation) {
   const std::vector<Sdk::Tensor>& operands = operation.operands();
   const auto table = packed_matrix(function.module(), operands[0], false);
   if (table && operation.axis == 0) {

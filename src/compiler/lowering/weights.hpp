@@ -20,6 +20,6 @@ Mlir::TensorValue weight_tensor(FunctionState& function, const Sdk::Functional::
 /// Lowers `operation` to a loop with its weight's decoding inside. False if it has no such weight.
 bool lower_decoding(FunctionState& function, const Sdk::Functional::Contraction& operation);
 /// The same, or to a kernel if there is one for the table's codec.
-bool lower_on_kernel(FunctionState& function, const Sdk::Functional::Gather& operation);
+bool lower_look_up(FunctionState& function, const Sdk::Functional::Gather& operation);
 
 }  // namespace Mln::Compiler

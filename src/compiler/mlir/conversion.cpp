@@ -25,10 +25,8 @@ std::uint64_t constant_bits(double value, DType dtype) {
   if (dtype == DType::Bool) return value != 0 ? 1 : 0;
   if (is_floating_point(dtype)) {
     const auto real = static_cast<float>(value);
-    const auto bits = std::bit_cast<std::uint32_t>(real);
-    if (dtype == DType::Float32) return bits;
-    if (dtype == DType::Float16) return float_to_f16(real);
-    return std::isnan(real) ? 0x7FC0 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+    if (dtype == DType::Float32) return std::bit_cast<std::uint32_t>(real);
+    return dtype == DType::Float16 ? float_to_f16(real) : float_to_bf16(real);
   }
   const IntegerRange range(dtype);
   if (value >= range.limit) {
@@ -155,6 +153,25 @@ Expr from_bits(const Expr& bits, DType dtype) {
   if (dtype == DType::UInt4) return held & 15;
   if (dtype == DType::Int4) return (held << 4).apply("arith.shrsi", 4);
   return held.cast("arith.bitcast", element_type(dtype));
+}
+
+Expr reinterpreted(const Expr& x, DType from, DType to) {
+  return from_bits(bits_of(x, from), to);
+}
+
+Expr narrower_part(const Expr& x, DType from, DType to, const Expr& part) {
+  const Expr shift = part.resized(held_width(from)) * bit_width(to);
+  return from_bits(bits_of(x, from) >> shift, to);
+}
+
+Expr joined_parts(Block& block, DType from, DType to,
+                  const std::function<Ssa(std::int64_t)>& part) {
+  Expr bits(block, block.integer(0, message("i{}", bit_width(to))));
+  for (std::int64_t i = 0; i * bit_width(from) < bit_width(to); ++i) {
+    const Expr narrow_bits = bits_of({block, part(i)}, from);
+    bits = bits | (narrow_bits.resized(bit_width(to)) << (i * bit_width(from)));
+  }
+  return from_bits(bits, to);
 }
 
 Expr reduce_precision(const Expr& x, DType dtype, int exponent_bits, int mantissa_bits) {

@@ -26,6 +26,13 @@ Expr bits_of(const Expr& x, DType dtype);
 /// The `dtype` that the lowest bits of the integer `bits` spell.
 Expr from_bits(const Expr& bits, DType dtype);
 
+/// The bits of `x`, a `from`, as a `to` of the same width.
+Expr reinterpreted(const Expr& x, DType from, DType to);
+/// One of the narrower `to`s that make up `x`. The integer `part` counts from the lowest.
+Expr narrower_part(const Expr& x, DType from, DType to, const Expr& part);
+/// The wider `to` that is made of the `from`s which `part` gives, from the lowest on.
+Expr joined_parts(Block& block, DType from, DType to, const std::function<Ssa(std::int64_t)>& part);
+
 /// `x` rounded to a format with these numbers of bits, as StableHLO's `reduce_precision` does.
 Expr reduce_precision(const Expr& x, DType dtype, int exponent_bits, int mantissa_bits);
 

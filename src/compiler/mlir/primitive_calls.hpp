@@ -3,6 +3,7 @@
 // Dispatches that call a kernel primitive by name, in the form of <mlrt/kernel_primitive.hpp> or of
 // <mlrt/gpu_primitive.hpp>.
 
+#include <bit>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,9 +24,14 @@ struct PrimitiveCall {
   std::optional<TensorValue> in_place{};
   std::optional<TensorType> output{};
   Extent rows;
-  std::vector<Extent> scalars;
+  Extents scalars;
   M::Kernels::Tiling tiling;
 };
+
+/// `value` as the scalar of an argument such as `scale_bits`.
+[[nodiscard]] inline std::int64_t f32_bits(double value) {
+  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+}
 
 /// The primitives that a module calls.
 class PrimitiveCalls {

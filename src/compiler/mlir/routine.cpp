@@ -146,7 +146,7 @@ void Routine::write(const std::string& line) {
 }
 
 TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValue& x,
-                     std::vector<Extent> extents) {
+                     Extents extents) {
   constexpr std::int64_t kLanes = 16;
   // Enough work to be worth waking a thread for.
   constexpr std::int64_t kTaskElements = 1 << 15;

@@ -78,6 +78,6 @@ class Routine {
 /// No other tensor is safe to write into. IREE would overwrite a caller's input, and it lets two
 /// operations write into one tensor if that is computed from constants.
 TensorValue writable(Block& caller, PrimitiveCalls& primitives, const TensorValue& x,
-                     std::vector<Extent> extents);
+                     Extents extents);
 
 }  // namespace Mln::Compiler::Mlir

@@ -12,8 +12,7 @@ std::string region(Block& block, const Indices& starts, const TensorType& part) 
 
 }  // namespace
 
-TensorValue slice(Block& block, const TensorValue& x, const Indices& starts,
-                  std::vector<Extent> extents) {
+TensorValue slice(Block& block, const TensorValue& x, const Indices& starts, Extents extents) {
   if (extents == x.type.extents) return x;
   const TensorType type{std::move(extents), x.type.dtype};
   if (type.is_empty() || x.type.is_empty()) return uninitialized(block, type);
@@ -55,7 +54,7 @@ Ssa element_at(Block& body, const TensorValue& x, const Indices& place) {
   return element_at(body, x, values);
 }
 
-TensorValue picked(Block& block, const TensorValue& x, std::vector<Extent> extents,
+TensorValue picked(Block& block, const TensorValue& x, Extents extents,
                    const std::function<Indices(Block&, Indices)>& source) {
   const TensorType type{std::move(extents), x.type.dtype};
   if (type.is_empty() || x.type.is_empty()) return uninitialized(block, type);
@@ -64,7 +63,7 @@ TensorValue picked(Block& block, const TensorValue& x, std::vector<Extent> exten
   });
 }
 
-TensorValue walked(Block& block, const LoopOperand& x, std::vector<Extent> extents) {
+TensorValue walked(Block& block, const LoopOperand& x, Extents extents) {
   if (x.loops == loop_range(extents.size())) return x.value;
   return loop_nest(block, {x}, {std::move(extents), x.value.type.dtype},
                    [](Block&, const std::vector<Ssa>& elements) { return elements[0]; });

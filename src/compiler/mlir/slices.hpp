@@ -7,8 +7,7 @@
 namespace Mln::Compiler::Mlir {
 
 /// The block of `x` at `starts`.
-TensorValue slice(Block& block, const TensorValue& x, const Indices& starts,
-                  std::vector<Extent> extents);
+TensorValue slice(Block& block, const TensorValue& x, const Indices& starts, Extents extents);
 
 /// `whole`, with `part` at `starts`. `whole` must be `uninitialized` or `writable`.
 TensorValue insert(Block& block, const TensorValue& part, const TensorValue& whole,
@@ -23,10 +22,10 @@ Indices loop_places(Block& body, std::size_t count);
 Ssa element_at(Block& body, const TensorValue& x, const Indices& place);
 
 /// A tensor of `extents`. `source` turns the place of each of its elements into a place in `x`.
-TensorValue picked(Block& block, const TensorValue& x, std::vector<Extent> extents,
+TensorValue picked(Block& block, const TensorValue& x, Extents extents,
                    const std::function<Indices(Block&, Indices)>& source);
 
 /// A tensor of `extents`, with the element that the loops of `x` reach at each place.
-TensorValue walked(Block& block, const LoopOperand& x, std::vector<Extent> extents);
+TensorValue walked(Block& block, const LoopOperand& x, Extents extents);
 
 }  // namespace Mln::Compiler::Mlir

@@ -53,16 +53,6 @@ Extent product(Block& block, std::span<const Extent> extents) {
   return total;
 }
 
-void check(Block& block, const Ssa& condition, std::string_view reason) {
-  block.statement("cf.assert {}, {}", condition, quoted(reason));
-}
-
-void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason) {
-  if (a == b) return;
-  const Ssa first = a.index(block);
-  check(block, block.compare("eq", first, b.index(block)), reason);
-}
-
 TensorValue uninitialized(Block& block, const TensorType& type) {
   return {block.emit(type.string(), "tensor.empty({}) : {}", names(type.dynamic_extents()), type),
           type};
@@ -74,7 +64,7 @@ TensorValue fill(Block& block, const TensorType& type, const Ssa& element) {
           type};
 }
 
-TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents) {
+TensorValue reshape(Block& block, const TensorValue& x, Extents extents) {
   if (extents == x.type.extents) return x;
   const TensorType type{std::move(extents), x.type.dtype};
   return {block.emit(type.string(), "flow.tensor.reshape {} : {} -> {}", x.ssa,
@@ -117,7 +107,7 @@ std::vector<Ssa> loop_indices(Block& body, std::size_t count) {
   return indices;
 }
 
-Ssa flat_index(Block& block, const std::vector<Ssa>& place, const std::vector<Extent>& extents) {
+Ssa flat_index(Block& block, const std::vector<Ssa>& place, const Extents& extents) {
   Ssa flat = block.integer(0);
   for (std::size_t axis = 0; axis < place.size(); ++axis) {
     flat = block.apply("arith.muli", {flat, extents[axis].index(block)});

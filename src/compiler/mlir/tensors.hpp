@@ -1,6 +1,6 @@
 #pragma once
 
-// Tensors in MLIR, and the loops and checks that are written over them.
+// Tensors in MLIR, and the loops that are written over them.
 
 #include <cstdint>
 #include <functional>
@@ -23,8 +23,10 @@ struct Extent {
   Ssa value;
 };
 
+using Extents = std::vector<Extent>;
+
 struct TensorType {
-  std::vector<Extent> extents;
+  Extents extents;
   DType dtype = DType::Float32;
 
   /// With -1 for a dynamic extent.
@@ -44,15 +46,11 @@ struct TensorValue {
 
 [[nodiscard]] Extent product(Block& block, std::span<const Extent> extents);
 
-/// Fails the call with `reason` unless `condition` holds.
-void check(Block& block, const Ssa& condition, std::string_view reason);
-void check_equal(Block& block, const Extent& a, const Extent& b, std::string_view reason);
-
 TensorValue uninitialized(Block& block, const TensorType& type);
 /// A tensor whose elements are all `element`.
 TensorValue fill(Block& block, const TensorType& type, const Ssa& element);
 /// The same elements, uncopied.
-TensorValue reshape(Block& block, const TensorValue& x, std::vector<Extent> extents);
+TensorValue reshape(Block& block, const TensorValue& x, Extents extents);
 
 /// The same value, across which IREE neither folds nor fuses.
 TensorValue barrier(Block& block, const TensorValue& x);
@@ -81,7 +79,7 @@ using LoopBody = std::function<Ssa(Block&, const std::vector<Ssa>&)>;
 /// In a `LoopBody`, the `index` of each of the first `count` loops.
 std::vector<Ssa> loop_indices(Block& body, std::size_t count);
 /// The row-major number of the element at `place` among `extents`, as an `index`.
-Ssa flat_index(Block& block, const std::vector<Ssa>& place, const std::vector<Extent>& extents);
+Ssa flat_index(Block& block, const std::vector<Ssa>& place, const Extents& extents);
 
 /// One loop for each axis of `result`, computing every element.
 TensorValue loop_nest(Block& block, const std::vector<LoopOperand>& operands,

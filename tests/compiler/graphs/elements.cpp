@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <mln/sdk/math.hpp>
 #include <mln/sdk/nn/linear.hpp>
 
 #include "graph.hpp"
@@ -245,8 +246,25 @@ Tensors loops_on_sums(Operations& ops, Inputs x) {
     return body.insert<Add>(value, sums);
   };
   const auto replace = [&](Operations&, const Tensor&, const Tensor&) { return squares; };
+  // It hands on a mere view of the squares, and fails if its second step gets a negative number.
+  const auto view = [&](Operations& body, const Tensor& index, const Tensor& value) {
+    const Tensor rows = extent(value, 0) - index * cast(min(value) < 0, Int32);
+    return body.insert<DynamicReshape>(squares, stack({rows, extent(value, 1)}), squares.shape);
+  };
   return {ops.insert<Add>(sums, ops.insert<Loop>(squares, 2, add)),
-          ops.insert<Add>(sums, ops.insert<Loop>(sums, 2, replace))};
+          ops.insert<Add>(sums, ops.insert<Loop>(sums, 2, replace)),
+          ops.insert<Add>(sums, ops.insert<Loop>(sums, 2, view))};
+}
+
+/// `x` is as above, and then static. What the body reads is also used beside the loop.
+Tensors loop_among_others(Operations& ops, Inputs x) {
+  const Tensor scale = sum(x[0], 1) + sum(x[0] * x[0], 1);
+  const Tensor sums = sum(x[1], 0);
+  const Tensor squares = sum(x[1] * x[1], 0);
+  const auto halve = [&](Operations&, const Tensor&, const Tensor& value) {
+    return value * 0.5 + sums;
+  };
+  return {scale * sum(sort(squares)) + sum(sums), scale * sum(ops.insert<Loop>(squares, 2, halve))};
 }
 
 /// `x` is `f32[rows, 3]`, `u8[3, rows]` and `f32[]`.
@@ -351,6 +369,9 @@ PUBLISH(random_numbers,
 
 PUBLISH(loops,
         Graph("loops", {Tensors(2, {{2, 3}, Float32}), Tensors(2, {{kAny, 3}, Float32})}, loops));
+PUBLISH(loop_among_others,
+        Graph("loop_among_others", {{{{kAny, kAny, kAny}, Float32}, {{7, 9}, Float32}}},
+              loop_among_others));
 PUBLISH(loops_on_sums, Graph("loops_on_sums", {{{{kAny, kAny, kAny}, Float32}}}, loops_on_sums));
 PUBLISH(maps, Graph("maps", {map_inputs(2), map_inputs(kAny)}, maps));
 PUBLISH(cache_in_loop,
