@@ -23,8 +23,6 @@ from bench.settings import Settings
 _FOLDER = BUILD / "bench" / "builds"
 _FEW_PACKAGES = 200
 
-ROWS = ["unchanged", "edit", "clean", "release", "resolve"]
-
 
 @dataclass(frozen=True)
 class _Run:
@@ -111,7 +109,7 @@ def _packages(size: int) -> Path:
     return folder / "0"
 
 
-def _resolve(rounds: int, jobs: str) -> Row:
+def _resolve(rounds: int, _jobs: str) -> Row:
     projects = [_packages(size) for size in (_FEW_PACKAGES, 10 * _FEW_PACKAGES)]
     pairs = [[_synps(project, "install") for project in projects] for _ in range(rounds + 1)][1:]
     few, many = (median(pair[side].seconds for pair in pairs) * 1000 for side in (0, 1))
@@ -121,12 +119,19 @@ def _resolve(rounds: int, jobs: str) -> Row:
     return Row("resolve", title, "times as long", False, ratios, target=12, note=note)
 
 
+_MEASURES: Mapping[str, Callable[[int, str], Row]] = {
+    "unchanged": _unchanged,
+    "edit": _edit,
+    "clean": _clean,
+    "release": _release,
+    "resolve": _resolve,
+}
+ROWS = list(_MEASURES)
+
+
 def run(chosen: Collection[str], settings: Settings) -> Report:
-    measures: Mapping[str, Callable[[int, str], Row]] = dict(
-        zip(ROWS, (_unchanged, _edit, _clean, _release, _resolve), strict=True)
-    )
     rows = []
-    for name, measure in measures.items():
+    for name, measure in _MEASURES.items():
         if name in chosen:
             status(f"Measuring {name}")
             rows.append(measure(settings.rounds, str(settings.threads)))

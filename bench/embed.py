@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import struct
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -36,10 +35,9 @@ class _Batch:
         words = LONG_TEXT.read_text().split()
         tokens = (word for word in words if len(tokenizer.encode(word).ids) == 3)
         source = itertools.cycle(tokens)
-        texts = [" ".join(itertools.islice(source, length - 2)).encode() for _ in range(size)]
-        fields = (struct.pack("<I", len(text)) + text for text in texts)
-        self.request = struct.pack("<I", size) + b"".join(fields)
-        ids = np.array([tokenizer.encode(text.decode()).ids for text in texts], np.int64)
+        texts = [" ".join(itertools.islice(source, length - 2)) for _ in range(size)]
+        self.request = in_process.embedding_request(texts)
+        ids = np.array([tokenizer.encode(text).ids for text in texts], np.int64)
         if ids.shape != (size, length):
             raise BenchmarkError(f"the texts became {ids.shape} tokens, not {(size, length)}")
         self.inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
@@ -50,9 +48,7 @@ class _Batch:
 
 
 def _embed(session: myelin.Session, batch: _Batch) -> Any:
-    reply = np.frombuffer(session.invoke(batch.request, "embed.vectors"), np.float32)
-    # A count comes first, and a length before each vector.
-    return reply[1:].reshape(batch.size, -1)[:, 1:]
+    return in_process.embed(session, batch.request)
 
 
 def _imported(session: myelin.Session, batch: _Batch) -> Any:

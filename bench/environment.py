@@ -5,6 +5,7 @@ import os
 import platform
 import resource
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,14 @@ class BenchmarkError(Exception):
 
 def status(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def output_of(*command: object, stdin: str = "") -> str:
+    words = [str(word) for word in command]
+    result = subprocess.run(words, input=stdin, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise BenchmarkError(f"{Path(words[0]).name} failed:\n{result.stderr}")
+    return result.stdout
 
 
 def copy_project(source: Path, target: Path) -> Path:

@@ -1,7 +1,8 @@
 """Times calls from this process: ours through `myelin`, and a peer's through its own package."""
 
+import struct
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,19 @@ def our_session(artifact: Path, settings: Settings) -> Iterator[myelin.Session]:
     with myelin.Runtime(threads=settings.threads) as runtime, runtime.session() as session:
         session.load(artifact)
         yield session
+
+
+def embedding_request(texts: Sequence[str]) -> bytes:
+    """A serialized vector of strings."""
+    fields = (struct.pack("<I", len(text)) + text for text in map(str.encode, texts))
+    return struct.pack("<I", len(texts)) + b"".join(fields)
+
+
+def embed(session: myelin.Session, request: bytes) -> Any:
+    """The vectors of `examples/embed`, a row for each text."""
+    reply = np.frombuffer(session.invoke(request, "embed.vectors"), np.float32)
+    # A count comes first, and a length before each vector.
+    return reply[1:].reshape(reply.view(np.uint32)[0], -1)[:, 1:]
 
 
 def onnx_session(model: Path, settings: Settings) -> Any:

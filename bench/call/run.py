@@ -1,16 +1,14 @@
 """Builds the two artifacts of the `call` benchmark, and runs the chosen rows."""
 
 import json
-import subprocess
-import sys
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-from bench import artifacts
-from bench.environment import BUILD, LONG_TEXT, ROOT, BenchmarkError, status
+from bench import artifacts, iree_tools
+from bench.environment import BUILD, LONG_TEXT, ROOT, output_of, status
 from bench.report import Report, Row, alternate
 from bench.settings import Settings
 
@@ -34,27 +32,20 @@ class _Calls:
         return artifacts.build(ROOT / "examples" / "chat", codec="q8")
 
     def _job(self, name: str, artifact: Path, argument: object = "") -> float:
-        command = [BUILD / "bench" / "bench_call", name, artifact, self._threads, argument]
-        return float(subprocess.check_output([str(part) for part in command]))
+        return float(
+            output_of(BUILD / "bench" / "bench_call", name, artifact, self._threads, argument)
+        )
 
     def _samples(self, name: str, artifact: Path, argument: object = "") -> list[float]:
         return [self._job(name, artifact, argument) for _ in range(self._rounds)]
 
-    def _iree(self, bytecode: Path) -> float:
-        command = [str(Path(sys.executable).with_name("iree-benchmark-module"))]
-        command += ["--device=local-sync", f"--module={bytecode}", "--function=forward_0"]
-        command += ["--input=4xf32=1 2 3 4", "--time_unit=us", "--benchmark_format=json"]
-        result = subprocess.run(command, capture_output=True, text=True)
-        if result.returncode != 0:
-            raise BenchmarkError(f"iree-benchmark-module failed:\n{result.stderr}")
-        return float(json.loads(result.stdout)["benchmarks"][0]["real_time"])
-
     def graph(self) -> list[Row]:
         bytecode = _FOLDER / "square.vmfb"
         self._job("extract-bytecode", self._tiny, bytecode)
+        flags = ["--device=local-sync", "--function=forward_0", "--input=4xf32=1 2 3 4"]
         sides = {
             "ours": lambda: self._job("graph", self._tiny),
-            "peer": lambda: self._iree(bytecode),
+            "peer": lambda: iree_tools.call_microseconds(bytecode, *flags),
         }
         ours, peer = alternate(sides, self._rounds, lambda measure: measure()).values()
         return [Row("graph", "A graph of one dispatch", "µs", False, ours, peer, target=0.5)]

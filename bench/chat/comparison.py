@@ -152,12 +152,16 @@ class Comparison:
         return tokens / (answer.first_chunk - answer.start)
 
     def _decode(self, name: str, title: str, prompt: str) -> Row:
-        # On a larger model, the peer is nearer the limit.
-        target = 1.1 if self._settings.avx2 else 1.4 if self._work.is_small else 1.25
+        if self._settings.avx2:
+            target, enough_share = 1.1, None
+        elif self._work.is_small:
+            target, enough_share = 1.4, 0.85
+        else:  # On a larger model, the peer is nearer the limit.
+            target, enough_share = 1.25, None
         row = self._row(name, title, "tokens/s", self._decode_speeds(prompt), max, target)
         size = self._work.bytes_read(len(self._oracle.encode(prompt)) + _DECODE_TOKENS // 2)
         share = median(row.ours) * size / limits.bandwidth(size, self._settings)
-        return replace(row, share=share, enough_share=0.85 if target == 1.4 else None)
+        return replace(row, share=share, enough_share=enough_share)
 
     def _decode_speeds(self, prompt: str, *, speculate: bool = False) -> dict[str, list[float]]:
         def speed(driver: Driver) -> float:

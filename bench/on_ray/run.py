@@ -2,7 +2,6 @@
 
 import json
 import random
-import struct
 import sys
 import time
 from collections.abc import Collection
@@ -16,7 +15,7 @@ from typing import Any
 import myelin
 import numpy as np
 
-from bench import artifacts
+from bench import artifacts, in_process
 from bench.environment import LONG_TEXT, ROOT, BenchmarkError, status
 from bench.report import Report, Row
 from bench.settings import ALL_CORES, Settings
@@ -39,12 +38,11 @@ def _in_one_process(texts: list[str], artifact: Path, sessions: int) -> tuple[An
     free: SimpleQueue[myelin.Session] = SimpleQueue()
 
     def embed(at: int) -> Any:
-        batch = [text.encode() for text in texts[at : at + _BATCH]]
-        fields = b"".join(struct.pack("<I", len(text)) + text for text in batch)
+        request = in_process.embedding_request(texts[at : at + _BATCH])
         session = free.get()
-        reply = session.invoke(struct.pack("<I", len(batch)) + fields, "embed.vectors")
+        vectors = in_process.embed(session, request)
         free.put(session)
-        return np.frombuffer(reply, np.float32)[1:].reshape(len(batch), -1)[:, 1:]
+        return vectors
 
     with ExitStack() as stack, ThreadPoolExecutor(sessions) as threads:
         runtime = stack.enter_context(myelin.Runtime(threads=ALL_CORES // sessions))

@@ -1,16 +1,13 @@
 """Compiles the graphs of the `vulkan` benchmark, and times both drivers on them."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.environment import BUILD, BenchmarkError, status
+from bench import iree_tools
+from bench.environment import BUILD, BenchmarkError, output_of, status
 from bench.report import Report, Row, alternate
 from bench.settings import Settings
 from tests.support.vulkan import TARGET
@@ -18,7 +15,6 @@ from tests.support.vulkan import TARGET
 Matrix = NDArray[np.float32]
 
 _FOLDER = BUILD / "bench" / "vulkan-graphs"
-_TOOLS = Path(sys.executable).parent
 _CHAIN = 300
 
 
@@ -80,36 +76,24 @@ _GRAPHS = {
 ROWS = list(_GRAPHS)
 
 
-def _output(*command: object, stdin: str = "") -> str:
-    words = [str(word) for word in command]
-    result = subprocess.run(words, input=stdin, capture_output=True, text=True)
-    if result.returncode != 0:
-        raise BenchmarkError(f"{Path(words[0]).name} failed:\n{result.stderr}")
-    return result.stdout
-
-
 def _measure(name: str, graph: _Graph, rounds: int) -> Row:
     module, given, got = (_FOLDER / f"{name}.{suffix}" for suffix in ("vmfb", "bin", "out"))
-    target = f"--iree-hal-target-device={TARGET}"
-    _output(_TOOLS / "iree-compile", "-", "-o", module, target, stdin=graph.source)
+    iree_tools.compile_module(graph.source, module, f"--iree-hal-target-device={TARGET}")
     # Small whole numbers, whose sums are exact in any order.
     matrix = np.random.default_rng(0).integers(-8, 8, graph.shape).astype(np.float32)
     matrix.tofile(given)
     rows, columns = graph.shape
 
     def ours() -> float:
-        time = _output(BUILD / "bench" / "bench_vulkan", module, rows, columns, given, got)
+        time = output_of(BUILD / "bench" / "bench_vulkan", module, rows, columns, given, got)
         if not np.array_equal(np.fromfile(got, np.float32), graph.expected(matrix).ravel()):
             raise BenchmarkError(f"the answer of `{name}` is wrong")
         return float(time)
 
     def peer() -> float:
-        flags = ["--device=vulkan", f"--module={module}", "--function=main", "--time_unit=us"]
-        flags += [f"--input={rows}x{columns}xf32=@{given}", "--benchmark_format=json"]
+        flags = ["--device=vulkan", "--function=main", f"--input={rows}x{columns}xf32=@{given}"]
         # Its first call, like ours, compiles the shaders.
-        flags += ["--benchmark_min_warmup_time=0.01"]
-        report = json.loads(_output(_TOOLS / "iree-benchmark-module", *flags))
-        return float(report["benchmarks"][0]["real_time"])
+        return iree_tools.call_microseconds(module, *flags, "--benchmark_min_warmup_time=0.01")
 
     samples = alternate({"ours": ours, "peer": peer}, rounds, lambda side: side())
     return Row(name, graph.title, "µs", False, samples["ours"], samples["peer"], target=1)
