@@ -132,8 +132,11 @@ def test_inspect_shows_what_is_packed(app):
     assert {"type": "asset", "name": "digits", "bytes": 16, "optional": False} in shown["sections"]
     (total,) = (graph for graph in shown["graphs"] if graph["path"] == "total.forward")
     assert total["signatures"][0]["aliases"] == [{"result": 0, "input": 0}]
+    (state, *_) = total["signatures"][0]["inputs"]
+    assert (state, shown["state_bytes"]) == ({"dtype": "f32", "shape": [4]}, 16)
 
     text = output_of(mln("inspect", app)).decode()
+    assert " of weights, 16 B of state for each Session" in text
     assert "  app (wasm, default)\n" in text
     assert "  (f32[?, 2]) -> (f32[?, 2])\n" in text
 

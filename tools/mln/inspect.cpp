@@ -3,12 +3,14 @@
 #include <string>
 #include <vector>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <mln/package.hpp>
 #include <mln/runtime/runtime.hpp>
 #include <mln/signing.hpp>
 
+#include "base/checked.hpp"
 #include "commands.hpp"
 #include "io.hpp"
 
@@ -22,10 +24,31 @@ std::string_view kind_name(Package::Entrypoint::Kind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-/// What running it maps. State and activations come on top, and depend on the input.
 std::uint64_t weight_bytes(const Package::Contents& contents) {
   std::uint64_t total = 0;
   for (const Package::Graph& graph : contents.graphs) total += graph.weights.size();
+  return total;
+}
+
+/// The inputs of a fixed size that it updates in place, such as a KV cache.
+std::uint64_t state_bytes(const Package::Signature& signature) {
+  std::uint64_t total = 0;
+  for (const auto& [result, input] : signature.aliases) {
+    total += byte_size(signature.inputs[input].shape, signature.inputs[input].dtype).value_or(0);
+  }
+  return total;
+}
+
+/// A graph's signatures are alternatives, so the largest counts.
+std::uint64_t state_bytes(const Package::Contents& contents) {
+  std::uint64_t total = 0;
+  for (const Package::Graph& graph : contents.graphs) {
+    std::uint64_t largest = 0;
+    for (const auto& signature : graph.signatures) {
+      largest = std::max(largest, state_bytes(signature));
+    }
+    total += largest;
+  }
   return total;
 }
 
@@ -86,6 +109,7 @@ Json file_json(const Package::File& file) {
           {"version", contents.version},
           {"bytes", file.size()},
           {"weight_bytes", weight_bytes(contents)},
+          {"state_bytes", state_bytes(contents)},
           {"signer", signer ? Json(Package::key_text(*signer)) : Json()},
           {"requirements",
            {{"runtime_abi", needs.runtime_abi},
@@ -97,11 +121,6 @@ Json file_json(const Package::File& file) {
           {"sections", json_array(file.sections(), section)}};
 }
 
-std::string padded(std::string text, std::size_t width) {
-  text.resize(std::max(text.size(), width), ' ');
-  return text;
-}
-
 std::string file_text(const Package::File& file) {
   std::string text;
   const auto line = [&](std::string_view pattern, const auto&... arguments) {
@@ -110,7 +129,9 @@ std::string file_text(const Package::File& file) {
   const Package::Contents& contents = file.contents();
   const Package::Requirements& needs = contents.requirements;
   line("{} {}", contents.name, contents.version);
-  line("size: {}, of which weights {}", size_text(file.size()), size_text(weight_bytes(contents)));
+  line("size: {}", size_text(file.size()));
+  line("memory: {} of weights, {} of state for each Session, and each call's temporaries",
+       size_text(weight_bytes(contents)), size_text(state_bytes(contents)));
   const std::optional<Package::PublicKey>& signer = file.signer();
   line("signer: {}", signer ? Package::key_text(*signer) : "none");
   line("requires: {}, runtime ABI {}, native ABI {}{}",
@@ -135,7 +156,7 @@ std::string file_text(const Package::File& file) {
   }
   line("sections:");
   for (const Package::Section& section : file.sections()) {
-    line("  {} {} {}", padded(section.type, 16), padded(size_text(section.bytes), 10),
+    line("  {} {}", fmt::format("{:<16} {:<10}", section.type, size_text(section.bytes)),
          section.name);
   }
   return text;
@@ -151,7 +172,7 @@ void inspect(const std::string& artifact, bool as_json) {
 void list_devices(const std::string& configuration) {
   for (const Runtime::Device& device : Runtime({.configuration = configuration}).devices()) {
     const std::string uri = message("{}://{}", device.driver, device.path);
-    print(printable_line(message("{} {}", padded(uri, 16), device.name)));
+    print(printable_line(fmt::format("{:<16} {}", uri, device.name)));
   }
 }
 
