@@ -50,7 +50,8 @@ install(FILES src/synps/fetch.py src/synps/list_exports.c src/compiler/onnx/impo
 
 set(without_leftovers
   PATTERN build EXCLUDE PATTERN synps.lock EXCLUDE PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY packages DESTINATION ${share} COMPONENT tools ${without_leftovers})
+install(DIRECTORY packages src/compiler/onnx/onnx_frontend
+  DESTINATION ${share} COMPONENT tools ${without_leftovers})
 file(GLOB manifests CONFIGURE_DEPENDS examples/*/synps.toml)
 list(TRANSFORM manifests REPLACE "/synps.toml$" "" OUTPUT_VARIABLE templates)
 install(DIRECTORY ${templates} DESTINATION ${share}/templates COMPONENT tools ${without_leftovers})

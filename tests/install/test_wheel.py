@@ -49,9 +49,10 @@ def test_the_sdk_builds_from_its_installed_sources(from_wheel, tmp_path):
     output_of(from_wheel.run("synps new x", tmp_path))
     hello = Project(tmp_path / "x")
     provider = c_project(tmp_path / "y", NATIVE, {"src/answer.c": returning('"from C"')})
-    for project, language in [(hello, "cpp"), (provider, "c")]:
+    toolchains = [(hello, "cpp.orchestration", "libc++"), (provider, "c.native", "libstdc++")]
+    for project, table, library in toolchains:
         with (project.folder / "synps.toml").open("a") as manifest:
-            manifest.write(f'\n[toolchain.{language}]\nflags = ["-stdlib=platform"]\n')
+            manifest.write(f'\n[toolchain.{table}]\nflags = ["-stdlib={library}"]\n')
     output_of(from_wheel.run("synps test", hello.folder))
     assert output_of(from_wheel.run("synps run -- --input ''", provider.folder)) == b"from C"
     for project in (hello, provider):

@@ -21,6 +21,7 @@ inline constexpr auto kExamples = std::to_array<Example>({
     {"add", "synps add tokenizer"},
     {"add", "synps add filters --path ../filters"},
     {"remove", "synps remove tokenizer"},
+    {"install", "synps install"},
     {"install", "synps install --locked"},
     {"update", "synps update"},
     {"graph", "synps graph --dot > packages.dot"},
