@@ -6,6 +6,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/mln ${PLEX_SDK_DIR}/include/mln S
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/syn ${PLEX_SDK_DIR}/include/syn SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packages ${PLEX_SHARE_DIR}/packages SYMBOLIC)
 if(NOT SKBUILD)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
   file(CREATE_LINK ${PLEX_VENV} ${PLEX_LIBEXEC_DIR}/venv SYMBOLIC)
 endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/compiler/onnx/import_onnx.py
