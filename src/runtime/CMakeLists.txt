@@ -4,6 +4,9 @@ plex_library(mln_runtime_core STATIC
           Wasmtime::wasmtime ${CMAKE_DL_LIBS})
 if(PLEX_SANITIZE STREQUAL "thread")
   set_source_files_properties(wasm/engine.cpp PROPERTIES COMPILE_DEFINITIONS PLEX_THREAD_SANITIZER)
+elseif(PLEX_SANITIZE MATCHES "undefined")
+  # Python passes a DLPack deleter as a Buffer's `release`, whose pointer has another type.
+  set_source_files_properties(c/buffers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 endif()
 
 # A host links this library alone, so it needs all of <mln/package.hpp> and <mln/error.hpp> too.
