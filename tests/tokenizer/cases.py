@@ -204,6 +204,7 @@ REFUSED = {
         "only one step of a post-processor may add tokens",
     ),
     "text-twice": (file(post_processor=template("A", "A")), "`post_processor.single`"),
+    "long-template": (file(post_processor=template("A", *["two"] * 129)), "the limit of 256"),
     "template-token": (file(post_processor=template("eos", "A")), "special_tokens.eos` is missing"),
     "decoder": (file(decoder={"type": "CTC"}), "`decoder.type` is `CTC`"),
     "flag-type": (file({"ignore_merges": "yes"}), "`model.ignore_merges` must be true or false"),

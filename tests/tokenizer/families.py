@@ -5,7 +5,17 @@ import random
 import unicodedata
 
 from tokenizer import texts
-from tokenizer.cases import ADDED, BEHAVIORS, ROBERTA, added, digits, sequence, split, template
+from tokenizer.cases import (
+    ADDED,
+    BEHAVIORS,
+    ROBERTA,
+    added,
+    byte_level,
+    digits,
+    sequence,
+    split,
+    template,
+)
 from tokenizer.charsmap import charsmap, pack
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
@@ -257,5 +267,9 @@ FILES = {
         pre_tokenizer=metaspace(add_prefix_space=False, replacement="_"),
         decoder=metaspace(add_prefix_space=False),
     ),
-    "growing": showing(normalizers(*[replace("a", "a" * 40_000)] * 2)),
+    "growing-at-once": showing(replace("a", "a" * 40_000)),
+    "growing-in-steps": showing(normalizers(*[replace("a", "aa")] * 40)),
+    "growing-words": llama2(pre_tokenizer=pre_tokenizing(*[byte_level(use_regex=False)] * 40)),
+    "growing-tokens": llama2(decoder=decoders(*[replace(".", "aa", "Regex")] * 40)),
+    "growing-60-times": showing(replace("a", "a" * 60)),
 }

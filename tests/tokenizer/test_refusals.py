@@ -39,9 +39,23 @@ def test_a_length_that_has_no_room_for_the_special_tokens(batch):
     assert "`max_length` is 1, but the tokenizer adds 2 special tokens" in report
 
 
+@pytest.mark.parametrize("name", ["growing-at-once", "growing-in-steps", "growing-words"])
+def test_steps_that_grow_a_text_without_bound(batch, name):
+    assert "past the limit of 64 times its length" in batch(name).failure("aé")
+
+
+def test_steps_that_grow_a_token_without_bound(batch):
+    report = diagnostic_of(batch("growing-tokens").run([call("decode", numbers=[300])]))
+    assert "past the limit of 64 times its length" in report
+
+
+def test_growth_inside_the_limit_is_kept(batch):
+    batch("growing-60-times").assert_encodes_like_the_oracle(["a" * 1000])
+
+
 @pytest.mark.full
 def test_replacements_that_grow_a_text_past_the_limit(batch):
-    assert "past the limit of 1 GiB" in batch("growing").failure("a")
+    assert "past the limit of 1 GiB" in batch("growing-60-times").failure("a" * 18_000_000)
 
 
 def test_a_missing_asset(batch):

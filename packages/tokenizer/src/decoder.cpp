@@ -97,7 +97,10 @@ void Decoder::Step::apply(std::string& token, bool is_first) const {
 
 void Decoder::append(std::string& bytes, std::string_view token, State& state) const {
   std::string text(token);
-  for (const Step& step : steps_) step.apply(text, state.is_first);
+  for (const Step& step : steps_) {
+    step.apply(text, state.is_first);
+    require_room(text.size(), token.size());
+  }
 
   const std::size_t begin = bytes.size();
   if (spelling_ == Spelling::TextBetweenSpaces && !state.is_first) bytes += ' ';

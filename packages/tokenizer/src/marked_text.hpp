@@ -13,11 +13,14 @@ using Mark = std::uint8_t;
 inline constexpr Mark FromUser = 1;
 inline constexpr Mark FromFirstCharacter = 2;
 
-/// Offsets are 32 bits, and a file's replacements can make a text longer by any factor.
-inline void require_room(std::size_t text_size) {
-  if (text_size > std::size_t{1} << 30) {
-    Mln::raise(Errors::PastLimit, "the text, as the tokenizer rewrites it,", "1 GiB");
+/// A file's steps can make a text longer by any factor, where Unicode's own need 11. And offsets
+/// are 32 bits.
+inline void require_room(std::size_t size, std::size_t source_size) {
+  constexpr std::string_view Rewritten = "the text, as the tokenizer rewrites it,";
+  if (size > 64 * source_size + 1024) {
+    Mln::raise(Errors::PastLimit, Rewritten, "64 times its length");
   }
+  if (size > std::size_t{1} << 30) Mln::raise(Errors::PastLimit, Rewritten, "1 GiB");
 }
 
 /// UTF-8 text that knows where its bytes came from.
@@ -47,13 +50,14 @@ struct MarkedText {
 struct MarkedString {
   MarkedString() = default;
   /// Empty, to be filled with what `source` becomes.
-  explicit MarkedString(MarkedText source) : has_marks(!source.marks.empty()) {
+  explicit MarkedString(MarkedText source)
+      : source_size(source.text.size()), has_marks(!source.marks.empty()) {
     text.reserve(source.text.size());
   }
 
   /// Gives `mark` to the bytes that were appended to `text` since the last call.
   void mark_new_bytes(Mark mark) {
-    require_room(text.size());
+    require_room(text.size(), source_size);
     if (has_marks) marks.resize(text.size(), static_cast<char>(mark));
   }
 
@@ -69,6 +73,7 @@ struct MarkedString {
 
   std::string text;
   std::string marks;
+  std::size_t source_size = 0;
   bool has_marks = false;
 };
 

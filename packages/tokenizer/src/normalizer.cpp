@@ -117,9 +117,11 @@ void Normalizer::add_bert(const Setting& step) {
 }
 
 MarkedText Normalizer::normalize(MarkedText text, MarkedString& storage) const {
+  const std::size_t source_size = text.text.size();
   for (const auto& step : steps_) {
     if (text.text.empty()) break;
     storage = step->apply(text);
+    require_room(storage.text.size(), source_size);
     text = {storage.text, storage.marks};
   }
   return text;

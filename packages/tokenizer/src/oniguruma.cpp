@@ -9,7 +9,7 @@
 namespace Tokenizers {
 namespace {
 
-constexpr int MaxNesting = 64;
+constexpr int MaxDepth = 64;
 
 // Without C and Cn: newer Unicode takes characters out of those, and a class can only add some.
 constexpr std::string_view Categories =
@@ -67,7 +67,7 @@ class Translator {
 
   /// Everything up to the `)` of the enclosing group.
   std::string sequence(int depth) {
-    if (depth > MaxNesting) unsupported("groups nested too deeply");
+    if (depth > MaxDepth) unsupported("groups nested too deeply");
     std::string result;
     while (!at_end() && !rest().starts_with(')')) {
       result += accept("|") ? "|" : term(depth);
@@ -150,7 +150,7 @@ class Translator {
 
   /// The rest of a class, after its `[`.
   std::optional<Set> bracket(int depth) {
-    if (depth > MaxNesting) unsupported("classes nested too deeply");
+    if (depth > MaxDepth) unsupported("classes nested too deeply");
     Set set{.negated = accept("^")};
     while (set.members.empty() || !accept("]")) {
       const std::size_t begin = position_;

@@ -2,8 +2,18 @@
 
 #include <tokenizer/stages.hpp>
 
+#include "errors.hpp"
+
 namespace Tokenizers {
 namespace {
+
+/// Each piece of a template may name the same long list of ids.
+constexpr std::size_t MaxTemplateSize = 256;
+
+void check_template_size(std::size_t count) {
+  if (count <= MaxTemplateSize) return;
+  Mln::raise(Errors::PastLimit, "the length of the post-processor's template", MaxTemplateSize);
+}
 
 TokenId id_of_pair(const Setting& pair) {
   const std::vector<Setting> items = pair.items();
@@ -14,7 +24,9 @@ TokenId id_of_pair(const Setting& pair) {
 PostProcessor read_template(const Setting& setting) {
   PostProcessor result;
   int sequences = 0;
-  for (const Setting& piece : setting["single"].items()) {
+  const std::vector<Setting> pieces = setting["single"].items();
+  check_template_size(pieces.size());
+  for (const Setting& piece : pieces) {
     if (const Setting sequence = piece["Sequence"]; !sequence.is_null()) {
       if (sequence["id"].text() != "A") sequence["id"].reject("must be `A`");
       ++sequences;
@@ -24,6 +36,7 @@ PostProcessor read_template(const Setting& setting) {
     for (const Setting& id : token["ids"].items()) {
       (sequences == 0 ? result.before : result.after).push_back(id.id());
     }
+    check_template_size(result.before.size() + result.after.size());
   }
   if (sequences != 1) setting["single"].refuse("it must have the text, `$A`, exactly once");
   return result;

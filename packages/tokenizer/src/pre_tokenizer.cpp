@@ -22,7 +22,7 @@ void rewrite(Words& words, Append append) {
   for (ByteRange& range : words.ranges) {
     const auto begin = static_cast<std::uint32_t>(text.size());
     append(text, words.word(range), range.begin);
-    require_room(text.size());
+    require_room(text.size(), words.text.size());
     range = {begin, static_cast<std::uint32_t>(text.size())};
   }
   words.text = std::move(text);
@@ -156,6 +156,7 @@ Words PreTokenizer::split(MarkedText source) const {
         if (step.metaspace) spell_spaces(*step.metaspace, source, words);
         break;
     }
+    require_room(words.text.size(), source.text.size());
   }
   return words;
 }
