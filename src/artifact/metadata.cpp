@@ -14,6 +14,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::array<std::string_view, 3> kEntrypointKinds{"wasm", "native", "graph"};
+constexpr std::size_t kMaxGraphNameBytes = 1024;
 
 // Each `describe` lists the stored fields of one type, for the Writer and the Reader alike.
 
@@ -74,6 +75,11 @@ void describe(auto& io, GraphModule& module) {
 
 void describe(auto& io, Graph& graph) {
   io.field("name", graph.name);
+  // The name of each of its sections repeats it.
+  if (graph.name.size() > kMaxGraphNameBytes) {
+    raise(kInconsistent, message("a graph's name has {} bytes, above the limit of {}",
+                                 graph.name.size(), kMaxGraphNameBytes));
+  }
   io.owner = graph.name;
   io.field("entrypoint", graph.entrypoint);
   io.field("signatures", graph.signatures);

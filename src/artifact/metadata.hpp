@@ -19,7 +19,8 @@ struct StoredSection {
   Payload payload;
 };
 
-/// Appends the payloads of `contents` to `sections`. Throws E3610 for a name that is not UTF-8.
+/// Appends the payloads of `contents` to `sections`. Throws E3610 for a name that is not UTF-8,
+/// or a graph's that is too long.
 [[nodiscard]] std::string write_metadata(const Contents& contents,
                                          std::vector<StoredSection>& sections);
 

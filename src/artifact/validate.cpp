@@ -47,15 +47,12 @@ void validate_signature(const Signature& signature, const std::string& graph) {
   }
 }
 
-/// Each value is made once, before it is used, and every result is made.
-void validate_stages(const Signature& signature, const Graph& graph) {
+/// Each value is made once, before it is used, and every result is made. `parts` are their devices.
+void validate_stages(const Signature& signature, const std::set<std::string_view>& parts,
+                     const std::string& graph) {
   const auto require = [&](bool holds) {
-    expect(holds, "the stages of graph `{}` do not fit together", graph.name);
+    expect(holds, "the stages of graph `{}` do not fit together", graph);
   };
-  std::set<std::string_view> parts;
-  for (const GraphModule& module : graph.modules) {
-    if (module.is_part) parts.insert(module.device);
-  }
   require(parts.empty() == signature.stages.empty());
   if (parts.empty()) return;
   std::size_t count = signature.inputs.size();
@@ -78,9 +75,13 @@ void validate_stages(const Signature& signature, const Graph& graph) {
 void validate_graph(const Graph& graph) {
   expect(!graph.signatures.empty(), "graph `{}` has no signature", graph.name);
   expect(!graph.modules.empty(), "graph `{}` has no compiled module", graph.name);
+  std::set<std::string_view> parts;
+  for (const GraphModule& module : graph.modules) {
+    if (module.is_part) parts.insert(module.device);
+  }
   for (const Signature& signature : graph.signatures) {
     validate_signature(signature, graph.name);
-    validate_stages(signature, graph);
+    validate_stages(signature, parts, graph.name);
   }
   unique_names(graph.parameters, "parameters");
   for (const Parameter& parameter : graph.parameters) {

@@ -143,6 +143,19 @@ TEST_F(Artifact, RefusesMetadataThatLeadsNowhere) {
   }
 }
 
+TEST_F(Artifact, LimitsAGraphsNameWhichEachOfItsSectionsRepeats) {
+  Graph graph = small_graph();
+  graph.name = std::string(1025, 'n');
+  Builder builder("app");
+  builder.add_graph(graph);
+  EXPECT_THAT([&] { builder.write(path); }, Raises("E3610", "limit of 1024"));
+
+  forge_metadata(R"("name":"net")", R"("name":")" + graph.name + '"');
+  EXPECT_THAT(open, Raises("E3603", "limit of 1024"));
+  forge_metadata(R"("name":"net")", R"("name":")" + graph.name.substr(1) + '"');
+  EXPECT_EQ(open().contents().graphs[0].name.size(), 1024);
+}
+
 TEST_F(Artifact, OpensOrRefusesScrambledMetadata) {
   std::mt19937 random(7);
   int refused = 0;
