@@ -93,6 +93,15 @@ std::vector<BytecodeFile::Function> read_functions(const Table& module) {
   return functions;
 }
 
+/// Tables that shared one long text could make a small file take much time and memory to decode.
+void check_texts(const BytecodeFile& file, std::size_t room) {
+  std::size_t total = 0;
+  for (const auto& [name, signature] : file.imports) total += name.size() + signature.size();
+  for (const auto& function : file.functions) total += function.signature.size();
+  for (const auto& exported : file.exports) total += exported.name.size();
+  require(total <= room);
+}
+
 }  // namespace
 
 BytecodeFile read_bytecode_file(std::span<const std::uint8_t> file) {
@@ -126,6 +135,7 @@ BytecodeFile read_bytecode_file(std::span<const std::uint8_t> file) {
     require(function < result.functions.size());
     result.exports.push_back({exported.text(kExportName), function});
   }
+  check_texts(result, tables.size());
   const std::size_t external_start = Mln::round_up(start + tables.size(), kConstantAlignment);
   for (const Table& constant : module.tables(kConstants)) {
     if (constant.has(kEmbedded)) {
