@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "artifact/hash.hpp"
 #include "runtime/app_fixture.hpp"
 
 namespace Testing {
@@ -98,6 +99,17 @@ TEST_F(App, EveryCutOrChangedByteIsRefusedAndNothingIsLost) {
   EXPECT_THAT([&] { session.restore_state(APP_PATH); }, Raises("E3093", "not a saved state"));
   EXPECT_THAT([&] { session.restore_state(folder / "absent"); }, Raises("E606"));
   EXPECT_EQ(ask("wasm.count"), "3");
+}
+
+TEST_F(App, AnImpossibleShapeUnderARightHashIsDamage) {
+  session.state("table", Buffer(1, {0x7171'7171'7171'7171}));
+  std::string saved = value_of(session.save_state());
+  saved[saved.find("qqqqqqqq") + 7] = '\xff';
+  saved.resize(saved.size() - sizeof(Mln::Package::Hash));
+  Mln::Package::Hasher hasher;
+  hasher.add({reinterpret_cast<const std::uint8_t*>(saved.data()), saved.size()});
+  for (const std::uint8_t byte : hasher.finish()) saved += static_cast<char>(byte);
+  EXPECT_THAT([&] { session.restore_state(Buffer(saved)); }, Raises("E3093"));
 }
 
 TEST_F(App, SavingKeepsAFilesPermissionsAndReplacesNoPipe) {

@@ -95,16 +95,13 @@ Reader verified_body(Bytes saved) {
 }
 
 /// Leaves `body` at the runs' bytes, which it checks against the index.
-Index read_index(Reader& body) {
-  Index index;
-  try {
-    index = body.read_field<Index>();
-  } catch (const Diagnostic&) {
-    refuse_damage();
-  }
+Index read_index(Reader& body) try {
+  Index index = body.read_field<Index>();
+  const std::set<std::string_view> owners(index.first.begin(), index.first.end());
   std::uint64_t left = body.remaining();
   for (const auto& [name, owner, shape, size, runs] : index.second) {
-    if (!owner.empty() && std::ranges::count(index.first, owner) == 0) refuse_damage();
+    check_shape(shape);
+    if (!owner.empty() && !owners.contains(owner)) refuse_damage();
     for (const auto& [offset, length] : runs) {
       if (!in_bounds(offset, length, size) || length > left) refuse_damage();
       left -= length;
@@ -112,6 +109,8 @@ Index read_index(Reader& body) {
   }
   if (left != 0) refuse_damage();
   return index;
+} catch (const Diagnostic&) {
+  refuse_damage();
 }
 
 }  // namespace
@@ -169,14 +168,14 @@ void restore_states(M::StateContext& states, Bytes saved,
   std::vector<Target> targets;
   M::StateContext::ByName restored;
   for (const auto& [name, owner, shape, size, runs] : index.second) {
-    check_shape(shape);
     const auto* old = states.find(name, owner);
     const bool stays = old != nullptr && old->bytes->size() == size;
     const auto state = stays ? old->bytes : std::make_shared<M::StateBuffer>(size);
     targets.push_back(
         {state.get(), stays ? runs_of(state->home().bytes()) : std::vector<Run>(), &runs});
-    if (!restored[name].try_emplace(owner, M::StateContext::State{state, shape}).second)
+    if (!restored[name].try_emplace(owner, M::StateContext::State{state, shape}).second) {
       refuse_damage();
+    }
   }
   for (const auto& [state, stale, runs] : targets) {
     // Nothing is read back, so this also mends a state whose device is lost.
