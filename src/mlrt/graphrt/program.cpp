@@ -11,13 +11,7 @@ namespace M {
 namespace {
 
 GraphRT::Module decode(std::span<const std::uint8_t> bytecode) {
-  GraphRT::PrimitiveRegistry primitives;
-  primitives.add_module("hal", 7);
-  GraphRT::Hal::add_buffer_primitives(primitives);
-  GraphRT::Hal::add_command_primitives(primitives);
-  GraphRT::Hal::add_device_primitives(primitives);
-  GraphRT::Hal::add_queue_primitives(primitives);
-  GraphRT::Hal::add_parameter_primitives(primitives);
+  GraphRT::PrimitiveRegistry primitives = GraphRT::Hal::all_primitives();
   primitives.user_handler = GraphRT::call_user_import;
   return GraphRT::decode_module(bytecode, primitives);
 }

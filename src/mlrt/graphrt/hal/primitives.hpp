@@ -37,4 +37,15 @@ void add_device_primitives(PrimitiveRegistry& registry);
 void add_queue_primitives(PrimitiveRegistry& registry);
 void add_parameter_primitives(PrimitiveRegistry& registry);
 
+[[nodiscard]] inline PrimitiveRegistry all_primitives() {
+  PrimitiveRegistry registry;
+  registry.add_module("hal", 7);
+  add_buffer_primitives(registry);
+  add_command_primitives(registry);
+  add_device_primitives(registry);
+  add_queue_primitives(registry);
+  add_parameter_primitives(registry);
+  return registry;
+}
+
 }  // namespace M::GraphRT::Hal
