@@ -31,9 +31,8 @@ std::uint64_t float_bits(const Value& value, DType dtype) {
   }
   const auto number = static_cast<float>(value.real);
   if (dtype == DType::Float16) return Mln::float_to_f16(number);
-  const auto bits = std::bit_cast<std::uint32_t>(number);
-  // To the nearest bf16, and on a tie to the even one.
-  return dtype == DType::Float32 ? bits : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+  if (dtype == DType::BFloat16) return Mln::float_to_bf16(number);
+  return std::bit_cast<std::uint32_t>(number);
 }
 
 std::uint64_t bits_of(const Value& value, DType dtype) {
