@@ -96,6 +96,12 @@ TEST_F(File, ShowsWhereAnUnknownKeyIsAndTheNearestOne) {
 TEST_F(File, RefusesWhatItCannotMean) {
   std::string dotted = "a";
   for (int i = 0; i < 100'000; ++i) dotted += ".a";
+  std::string zeros;
+  std::string tables;
+  for (int i = 0; i < 1000; ++i) {
+    zeros += "0,";
+    tables += "k" + std::to_string(i) + "={},";
+  }
   std::string backends;
   for (int i = 0; i < 257; ++i) backends += "[backend.b" + std::to_string(i) + "]\n";
   const struct {
@@ -138,6 +144,8 @@ TEST_F(File, RefusesWhatItCannotMean) {
       {std::string("\xFF\xFE[\0r\0", 6), "E3230", "save the file as UTF-8"},
       {"a = " + std::string(65, '['), "E3230", "more than 64 deep"},
       {dotted + " = 1", "E3230", "more than 64 deep"},
+      {std::string(1 << 19, 'a') + "=[" + zeros + "]", "E3230", "use shorter keys"},
+      {std::string(1 << 19, 'a') + "={" + tables + "z=0}", "E3230", "use shorter keys"},
       {std::string((4 << 20) + 1, '\n'), "E3230", "the limit is 4194304"},
   };
   for (const auto& refusal : refusals) {

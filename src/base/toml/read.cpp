@@ -4,10 +4,10 @@
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_ENABLE_FORMATTERS 0
+// Otherwise it reads floats with a stream, which reports a lack of memory as bad input.
+#define TOML_FLOAT_CHARCONV 1
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <utility>
 
 #include <toml++/toml.h>
@@ -20,6 +20,10 @@ namespace {
 
 constexpr std::size_t kMaxBytes = 4 << 20;
 constexpr int kMaxNesting = 64;
+/// Each value has a copy of its key, and each table one of its path. Without a limit, one long key
+/// over many values would take memory that is quadratic in the size of the file.
+constexpr std::size_t kMaxKeyBytes = 64 << 20;
+constexpr Error kLongKeys{425, "the keys of the file's values take more than {} bytes in all"};
 
 using File = std::shared_ptr<const SourceFile>;
 
@@ -63,22 +67,26 @@ Place place_of(const File& file, const toml::source_region& region) {
 }
 
 std::string float_text(double number) {
-  std::array<char, 32> digits{};
-  std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+  const std::string text = Detail::number_text(number);
+  return text + (text.find_first_of(".en") == std::string::npos ? ".0" : "");
 }
 
-/// Fills in `value`, which already has its key.
-void convert(const toml::node& node, const File& file, int depth, Value& value) {
+/// Fills in `value`, which already has its key, and adds what it copies of keys to `key_bytes`.
+void convert(const toml::node& node, const File& file, int depth, Value& value,
+             std::size_t& key_bytes) {
   value.place = place_of(file, node.source());
   if (depth > kMaxNesting) value.place.fail(diagnostic(kTooDeep, kMaxNesting));
+  key_bytes += value.key.size() + (node.is_table() && value.owner ? value.owner->size() : 0);
+  if (key_bytes > kMaxKeyBytes) {
+    value.place.fail(diagnostic(kLongKeys, kMaxKeyBytes), "use shorter keys");
+  }
   if (const auto* table = node.as_table()) {
     const auto owner = std::make_shared<const std::string>(value.path());
     for (const auto& [key, member] : *table) {
       value.members.push_back({.key = std::string(key.str()),
                                .owner = owner,
                                .key_place = place_of(file, key.source())});
-      convert(member, file, depth + 1, value.members.back());
+      convert(member, file, depth + 1, value.members.back(), key_bytes);
     }
     std::ranges::sort(value.members, {}, [](const Value& member) {
       return std::pair(member.key_place.line, member.key_place.column);
@@ -88,7 +96,7 @@ void convert(const toml::node& node, const File& file, int depth, Value& value) 
     for (const toml::node& element : *array) {
       value.members.push_back(
           {.key = value.key, .owner = value.owner, .key_place = value.key_place});
-      convert(element, file, depth + 1, value.members.back());
+      convert(element, file, depth + 1, value.members.back(), key_bytes);
     }
   } else if (const auto* string = node.as_string()) {
     value.kind = Value::Kind::String;
@@ -141,7 +149,8 @@ Value parse_toml(std::string_view text, std::string name) {
   check_nesting(file);
   try {
     Value root;
-    convert(toml::parse(file->text), file, 0, root);
+    std::size_t key_bytes = 0;
+    convert(toml::parse(file->text), file, 0, root, key_bytes);
     return root;
   } catch (const toml::parse_error& error) {
     place_of(file, error.source())
