@@ -280,8 +280,8 @@ std::string write_metadata(const Contents& contents, std::vector<StoredSection>&
 }
 
 Contents read_metadata(std::string_view text, std::vector<StoredSection>& sections) {
-  const Json json = parse_json(text, "the metadata");
-  Reader reader({sections}, json);
+  const JsonDocument json = parse_json_document(text, "the metadata");
+  Reader reader({sections}, *json);
   Contents contents;
   // A newer Runtime's artifact may differ anywhere else, and should not look damaged.
   reader.field("requirements", contents.requirements);

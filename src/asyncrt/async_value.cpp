@@ -1,7 +1,7 @@
 #include <asyncrt/async_value.hpp>
 
-#include <algorithm>
 #include <iterator>
+#include <new>
 
 namespace M::Detail {
 namespace {
@@ -18,15 +18,22 @@ class Delivery {
   ~Delivery() { innermost = outer_; }
 
   void run() {
-    if (depth_ > kDeepest) {
-      std::ranges::move(continuations_, std::back_inserter(outer_->continuations_));
-      return;
-    }
+    if (depth_ > kDeepest && hand_to_outer()) return;
     // NOLINTNEXTLINE(modernize-loop-convert): the list may grow meanwhile.
     for (std::size_t i = 0; i < continuations_.size(); ++i) std::exchange(continuations_[i], {})();
   }
 
  private:
+  /// False if there is no memory for that. Whoever settles a value may be unable to throw.
+  bool hand_to_outer() try {
+    auto& later = outer_->continuations_;
+    later.insert(later.end(), std::move_iterator(continuations_.begin()),
+                 std::move_iterator(continuations_.end()));
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+
   /// Past this, a chain goes on in the loop of the outer one, since it would overflow the stack.
   static constexpr int kDeepest = 64;
   static inline thread_local Delivery* innermost = nullptr;
@@ -73,7 +80,14 @@ void AsyncState::settle(std::exception_ptr error) {
 }
 
 void AsyncState::abandon() {
-  if (!is_ready()) settle(std::make_exception_ptr(Mln::diagnostic(kAbandoned)));
+  if (is_ready()) return;
+  std::exception_ptr error;
+  try {
+    error = std::make_exception_ptr(Mln::diagnostic(kAbandoned));
+  } catch (const std::bad_alloc&) {
+    error = std::current_exception();  // The caller is a destructor.
+  }
+  settle(std::move(error));
 }
 
 }  // namespace M::Detail

@@ -12,6 +12,7 @@
 #include <deque>
 #include <list>
 #include <mutex>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -116,6 +117,9 @@ class ThreadPool::Workers {
     } catch (const Mln::Diagnostic& failure) {
       stop();
       Mln::raise(failure.with_help(Mln::message("ask for fewer than {}", threads)));
+    } catch (const std::bad_alloc&) {
+      stop();
+      throw;
     }
   }
   ~Workers() { stop(); }
@@ -269,8 +273,7 @@ ThreadPool::ThreadPool(std::size_t threads) {
 
 ThreadPool::~ThreadPool() {
   // Joining threads that exist only in the parent would hang, and their state may be half written.
-  if (workers_->were_lost_in_fork()) [[maybe_unused]]
-    const Workers* leaked = workers_.release();
+  if (workers_->were_lost_in_fork()) std::ignore = workers_.release();
 }
 
 std::size_t ThreadPool::thread_count() const {

@@ -1,5 +1,8 @@
 #include "base/json.hpp"
 
+#include <sstream>
+#include <string>
+
 #include <nlohmann/json.hpp>
 
 #include <mln/error.hpp>
@@ -30,6 +33,18 @@ void check_nesting(std::string_view text, std::string_view source) {
   }
 }
 
+[[noreturn]] void refuse(std::string_view source, const nlohmann::json::exception& error) {
+  const std::string_view reason = error.what();
+  raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
+}
+
+/// From the leaves up, since destroying an empty array or object allocates nothing.
+void empty_out(nlohmann::json& value) {
+  if (!value.is_structured()) return;
+  for (nlohmann::json& member : value) empty_out(member);
+  value.clear();
+}
+
 }  // namespace
 
 nlohmann::json parse_json(std::string_view text, std::string_view source) {
@@ -37,9 +52,27 @@ nlohmann::json parse_json(std::string_view text, std::string_view source) {
   try {
     return nlohmann::json::parse(text);
   } catch (const nlohmann::json::exception& error) {
-    const std::string_view reason = error.what();
-    raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
+    refuse(source, error);
   }
+}
+
+void DismantleJson::operator()(nlohmann::json* root) const {
+  empty_out(*root);
+  delete root;
+}
+
+JsonDocument parse_json_document(std::string_view text, std::string_view source) {
+  check_nesting(text, source);
+  JsonDocument root(new nlohmann::json);
+  // Unlike `parse`, this builds in place, so that half a document is dismantled too.
+  std::istringstream stream{std::string(text)};
+  try {
+    stream >> *root;
+  } catch (const nlohmann::json::exception& error) {
+    refuse(source, error);
+  }
+  if (!(stream >> std::ws).eof()) raise(kInvalidJson, source, "there is text after its end");
+  return root;
 }
 
 }  // namespace Mln

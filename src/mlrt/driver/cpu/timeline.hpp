@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
-#include <optional>
 
 #include <mlrt/device.hpp>
+
+#include "mlrt/driver/first_failure.hpp"
 
 namespace M::Cpu {
 
@@ -13,14 +14,14 @@ class CpuTimeline final : public Timeline {
  public:
   std::uint64_t value() const override {
     const std::lock_guard lock(mutex_);
-    if (failure_) Mln::raise(*failure_);
+    if (failure_) failure_.raise();
     return value_;
   }
 
   void wait(std::uint64_t value) const override {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return value_ >= value || failure_; });
-    if (value_ < value) Mln::raise(*failure_);
+    if (value_ < value) failure_.raise();
   }
 
   void signal(std::uint64_t value) override {
@@ -31,7 +32,7 @@ class CpuTimeline final : public Timeline {
 
   void fail(const Mln::Diagnostic& failure) override {
     const std::lock_guard lock(mutex_);
-    if (!failure_) failure_ = failure;
+    failure_.keep(failure);
     changed_.notify_all();
   }
 
@@ -39,7 +40,7 @@ class CpuTimeline final : public Timeline {
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   std::uint64_t value_ = 0;
-  std::optional<Mln::Diagnostic> failure_;
+  FirstFailure failure_;
 };
 
 }  // namespace M::Cpu

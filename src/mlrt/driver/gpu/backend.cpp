@@ -10,7 +10,8 @@
 namespace M::Gpu {
 namespace {
 
-/// A fact about the process, so the one variable that Runtimes share.
+/// Shared by all Runtimes, as an `atexit` function takes no argument. Without it, a host's static
+/// Runtime would call into a vendor's library that has shut down.
 std::atomic<bool> is_exiting{false};
 
 }  // namespace

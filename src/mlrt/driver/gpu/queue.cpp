@@ -17,7 +17,7 @@ constexpr std::size_t kWorkerStackBytes = 8 << 20;
 bool is_decided(const TimePoint& point) {
   try {
     return point.timeline->value() >= point.value;
-  } catch (const Mln::Diagnostic&) {
+  } catch (const std::exception&) {
     return true;
   }
 }

@@ -5,29 +5,40 @@
 #include "mlrt/driver/errors.hpp"
 
 namespace M::Gpu {
+namespace {
+
+constexpr Mln::Error kOutOfHostMemory{3510, "out of memory"};
+
+}  // namespace
+
+Runner::Runner(Context& context)
+    : backend_(context.backend()),
+      planner_(context),
+      recordings_(context.backend()),
+      out_of_memory_(Mln::diagnostic(kOutOfHostMemory)) {}
 
 template <typename Action>
-void Runner::attempt(const Action& action) {
+void Runner::attempt(FirstFailure& kept, const Action& action) const noexcept try {
   try {
     action();
   } catch (const Mln::Diagnostic& failure) {
-    if (!failure_) failure_ = failure;
+    kept.keep(failure);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& failure) {
-    if (failure_) return;
-    failure_ = Mln::diagnostic(DriverErrors::kVendorFailed, backend_.info().uri(), failure.what());
+    kept.keep(Mln::diagnostic(DriverErrors::kVendorFailed, backend_.info().uri(), failure.what()));
   }
+} catch (const std::bad_alloc&) {
+  kept.keep_out_of_memory();
 }
 
 bool Runner::start(const Submission& submission) {
-  std::optional<Mln::Diagnostic> failed_wait;
-  try {
+  FirstFailure failed_wait;
+  attempt(failed_wait, [&] {
     for (const TimePoint& wait : submission.waits) wait.timeline->wait(wait.value);
-  } catch (const Mln::Diagnostic& failure) {
-    failed_wait = failure;
-  }
+  });
 
   const std::lock_guard lock(mutex_);
-  signals_.assign(submission.signals.begin(), submission.signals.end());
   cancellation_ = submission.cancellation;
   times_ = submission.dispatch_times;
   failure_ = std::move(failed_wait);
@@ -35,7 +46,8 @@ bool Runner::start(const Submission& submission) {
   launched_.clear();
   retired_ = dispatches_timed_ = 0;
   if (!failure_ && submission.commands != nullptr) {
-    attempt([&] {
+    attempt(failure_, [&] {
+      signals_.assign(submission.signals.begin(), submission.signals.end());
       backend_.require_usable();
       planner_.plan(static_cast<const GpuCommandBuffer&>(*submission.commands), submission.bindings,
                     times_ != nullptr);
@@ -46,7 +58,7 @@ bool Runner::start(const Submission& submission) {
     });
   }
   if (launched_.empty()) {
-    complete();
+    tell(submission.signals);
     return true;
   }
   is_idle_ = false;
@@ -61,7 +73,7 @@ void Runner::poll() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || is_idle_ || has_more_to_launch()) return;
   bool has_ended = true;
-  attempt([&] { has_ended = launched_.back()->has_ended(); });
+  attempt(failure_, [&] { has_ended = launched_.back()->has_ended(); });
   if (has_ended) complete();
 }
 
@@ -101,20 +113,24 @@ void Runner::retire_oldest() {
 
 void Runner::complete() {
   while (retired_ < launched_.size()) {
-    attempt([&] {
+    attempt(failure_, [&] {
       retire_oldest();
       launch_ahead();
     });
   }
-  if (!launched_.empty()) attempt([&] { planner_.check_statuses(); });
+  attempt(failure_, [&] { planner_.check_statuses(); });
   // First, because a timeline may be destroyed as soon as it is raised.
   for (const TimePoint& signal : signals_) {
     if (auto* timeline = dynamic_cast<GpuTimeline*>(signal.timeline)) timeline->forget(*this);
   }
   is_idle_ = true;
-  for (const TimePoint& signal : signals_) {
+  tell(signals_);
+}
+
+void Runner::tell(std::span<const TimePoint> signals) const {
+  for (const TimePoint& signal : signals) {
     if (failure_) {
-      signal.timeline->fail(*failure_);
+      signal.timeline->fail(failure_.diagnostic() ? *failure_.diagnostic() : out_of_memory_);
     } else {
       signal.timeline->signal(signal.value);
     }

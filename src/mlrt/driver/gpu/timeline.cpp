@@ -12,14 +12,14 @@ std::uint64_t GpuTimeline::value() const {
     work->poll();
     lock.lock();
   }
-  if (failure_) Mln::raise(*failure_);
+  if (failure_) failure_.raise();
   return reached_;
 }
 
 void GpuTimeline::wait(std::uint64_t value) const {
   std::unique_lock lock(mutex_);
   while (reached_ < value) {
-    if (failure_) Mln::raise(*failure_);
+    if (failure_) failure_.raise();
     // Whatever was to raise it is gone.
     if (backend_.is_abandoned()) backend_.require_usable();
     if (const auto work = work_) {
@@ -40,7 +40,7 @@ void GpuTimeline::signal(std::uint64_t value) {
 
 void GpuTimeline::fail(const Mln::Diagnostic& failure) {
   const std::lock_guard lock(mutex_);
-  if (!failure_) failure_ = failure;
+  failure_.keep(failure);
   changed_.notify_all();
 }
 

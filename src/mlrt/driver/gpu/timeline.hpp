@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "mlrt/driver/first_failure.hpp"
 #include "mlrt/driver/gpu/backend.hpp"
 
 namespace M::Gpu {
@@ -38,7 +39,7 @@ class GpuTimeline final : public Timeline {
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   std::uint64_t reached_ = 0;
-  std::optional<Mln::Diagnostic> failure_;
+  FirstFailure failure_;
   std::shared_ptr<RunningWork> work_;
 };
 

@@ -95,13 +95,19 @@ void Endpoint::register_memory(Bytes bytes) {
   check(api_.add_registration(list.get(), reinterpret_cast<std::uintptr_t>(bytes.data()),
                               bytes.size(), 0, nullptr, 0),
         "list memory");
-  const std::scoped_lock lock(mutex_);
+  // Allocated first: memory that NIXL has, with no record here, would stay open to peers once
+  // freed.
   const std::pair range(bytes.data(), bytes.size());
+  const std::string attempt = Mln::message("register {} bytes", bytes.size());
+  decltype(registrations_) added;
+  RegistrationList* listed = list.get();
+  added.try_emplace(range, Registration{std::move(list)});
+  const std::scoped_lock lock(mutex_);
   if (!registrations_.contains(range)) {
-    check(api_.register_memory(agent_.get(), list.get(), nullptr),
-          Mln::message("register {} bytes", bytes.size()));
+    check(api_.register_memory(agent_.get(), listed, nullptr), attempt);
+    registrations_.merge(added);
   }
-  ++registrations_.try_emplace(range, Registration{std::move(list)}).first->second.users;
+  ++registrations_.at(range).users;
 }
 
 void Endpoint::deregister(Bytes bytes) noexcept {

@@ -46,12 +46,23 @@ void Host::end_call() {
 
 void Host::abandon_call() {
   schedule_.abandon();
-  // The timeline may have failed for good. A new one also tells when the queue has drained.
+  needs_new_timeline_ = true;
+  // Work that is going well must end with its call, even if there is no memory for what follows.
+  try {
+    timeline_->wait(submitted_);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the call has its failure.
+  }
+  renew_timeline();
+}
+
+void Host::renew_timeline() {
   auto fresh = device().create_timeline();
-  const TimePoint drained{fresh.get(), ++submitted_};
+  const TimePoint drained{fresh.get(), submitted_ + 1};
   queue_->submit({.signals = {&drained, 1}});
   fresh->wait(drained.value);
   timeline_ = std::move(fresh);
+  submitted_ = drained.value;
+  needs_new_timeline_ = false;
   end_call();
 }
 

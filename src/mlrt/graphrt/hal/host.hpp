@@ -25,7 +25,10 @@ class Host {
   [[nodiscard]] Hal::DeviceHandle* device_handle() const { return device_handle_.get(); }
   [[nodiscard]] Hal::AllocatorHandle* allocator_handle() const { return allocator_handle_.get(); }
 
-  void begin_call(const Cancellation* cancellation) { cancellation_ = cancellation; }
+  void begin_call(const Cancellation* cancellation) {
+    if (needs_new_timeline_) renew_timeline();
+    cancellation_ = cancellation;
+  }
   [[nodiscard]] const Cancellation* cancellation() const { return cancellation_; }
   /// Waits for all work, and throws its failure if it had one.
   void end_call();
@@ -82,6 +85,8 @@ class Host {
   /// Returns the point at which the commands end.
   std::uint64_t enqueue(Hal::Commands& commands, std::span<const BufferRange> table,
                         std::span<Hal::DeviceBuffer* const> held);
+  /// The old one may have failed for good. The new one also tells when the queue has drained.
+  void renew_timeline();
   /// Lets go of what finished work used, and throws the failure of any work.
   void retire();
   /// Returns where the device is to put the times of its dispatches, if they are wanted.
@@ -100,6 +105,7 @@ class Host {
   std::unique_ptr<Queue> queue_;
   Schedule schedule_;
   std::uint64_t submitted_ = 0;
+  bool needs_new_timeline_ = false;  // stays set if memory runs out after a failed call
   const Cancellation* cancellation_ = nullptr;
   CallLog* log_ = nullptr;
 };

@@ -24,6 +24,8 @@ Mln::Diagnostic as_diagnostic(const std::exception_ptr& failure) {
     std::rethrow_exception(failure);
   } catch (const Mln::Diagnostic& thrown) {
     return thrown;
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& thrown) {
     return Mln::diagnostic(kPrimitiveFailed, thrown.what());
   } catch (...) {
@@ -75,8 +77,17 @@ void RunningPrimitive::start() {
   }
   is_taken_ = true;
   try {
-    (*begin)(*this).when_ready(
-        [self = shared_from_this()](std::exception_ptr failure) { self->end(std::move(failure)); });
+    const AsyncValue<Done> done = (*begin)(*this);
+    try {
+      done.when_ready([self = shared_from_this()](std::exception_ptr failure) {
+        self->end(std::move(failure));
+      });
+    } catch (const std::bad_alloc&) {
+      // Its work is under way, and needs the operands and the primitive's code until it ends.
+      abandon();
+      static_cast<void>(done.get());
+      throw;
+    }
   } catch (...) {
     end(std::current_exception());
   }
