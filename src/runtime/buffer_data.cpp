@@ -123,8 +123,11 @@ void buffer_write(Handle buffer, std::size_t offset, std::span<const std::byte> 
 
 void buffer_copy(Handle source, Handle destination) {
   const BufferData& from = data_of(source);
-  const M::Buffer bytes = from.state ? from.copy_of_bytes() : from.storage;
-  buffer_write(destination, 0, std::as_bytes(bytes.bytes()));
+  const BufferData& to = writable_data(destination, 0, from.storage.size());
+  if (!to.state) return read_from(from, 0, to.storage.mutable_bytes().first(from.storage.size()));
+  // Neither state leaves its device.
+  const M::Buffer bytes = from.state ? from.state->current().value_or(from.storage) : from.storage;
+  to.state->write(0, (bytes.is_host_visible() ? bytes : from.copy_of_bytes()).bytes());
 }
 
 }  // namespace Calls

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
@@ -13,6 +14,7 @@
 
 #include "base/cpu_level.hpp"
 #include "base/device_uri.hpp"
+#include "base/system_error.hpp"
 #include "base/toml/value.hpp"
 
 namespace Mln {
@@ -23,6 +25,7 @@ using Toml::Value;
 constexpr std::uint32_t kInvalidFile = 3230;
 constexpr std::uint32_t kUnknownKey = 3231;
 constexpr std::uint32_t kInvalidValue = 3232;
+constexpr Error kCannotLook{606, "cannot tell whether there is a `{}`: {}"};
 constexpr Error kInvalidVariable{kInvalidValue, "the environment variable `{}` cannot be `{}`"};
 
 constexpr const char* kDefaultFile = "myelin.toml";
@@ -111,11 +114,13 @@ void read_trust(const Value& runtime, const std::filesystem::path& folder,
 }
 
 void read_runtime(const Value& table, Configuration& configuration) {
-  table.check_keys({"scheduler", "variants", "memory", "wasm_memory", "cufile", "profiling",
-                    "profile", "trusted_keys", "private_copy"});
+  table.check_keys({"scheduler", "variants", "memory", "wasm_memory", "buffer_memory", "cufile",
+                    "profiling", "profile", "trusted_keys", "private_copy"});
   if (const Value* name = table.find("scheduler")) configuration.scheduler = read_scheduler(*name);
   if (const Value* count = table.find("variants")) configuration.variants = read_count(*count);
   if (const Value* size = table.find("memory")) configuration.memory = read_size(*size);
+  if (const Value* size = table.find("buffer_memory"))
+    configuration.buffer_memory = read_size(*size);
   if (const Value* cufile = table.find("cufile")) configuration.uses_cufile = cufile->boolean();
   if (const Value* size = table.find("wasm_memory")) {
     configuration.wasm_memory = read_size(*size);
@@ -196,13 +201,22 @@ void read_environment(ProfileSettings& profile) {
   profile.device_timing = timing == "1";
 }
 
+bool has_default_file() {
+  // Not `stat`: a dangling link is a file that its owner wants read.
+  struct stat status{};
+  if (::lstat(kDefaultFile, &status) == 0) return true;
+  // A service is often left in a folder that its user cannot enter.
+  if (errno == ENOENT || errno == EACCES) return false;
+  // Any other failure is no proof of absence, and the file may list `trusted_keys`.
+  raise(kCannotLook, kDefaultFile, system_error_text());
+}
+
 }  // namespace
 
 Configuration read_configuration(const std::string& path) {
   Configuration configuration;
   ProfileSettings profile;
-  // Not `stat`: a dangling link is a file that its owner wants read.
-  if (struct stat status{}; !path.empty() || ::lstat(kDefaultFile, &status) == 0) {
+  if (!path.empty() || has_default_file()) {
     try {
       read_file(path.empty() ? kDefaultFile : path, configuration, profile);
     } catch (const Diagnostic& failure) {

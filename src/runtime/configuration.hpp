@@ -40,6 +40,7 @@ struct Configuration {
   /// The bytes that one variant may have allocated and still take a call.
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> wasm_memory;
+  std::optional<std::uint64_t> buffer_memory;
   bool uses_cufile = false;
   /// With any, only what one of them has signed is loaded.
   std::vector<Package::PublicKey> trusted_keys;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "base/thread.hpp"
@@ -27,7 +28,7 @@ class Deadline {
   ~Deadline() {
     // A child that the call's callback forked would wait for ever for the parent's thread.
     if (::getpid() != process_) {
-      [[maybe_unused]] const Watch* leaked = watch_.release();
+      std::ignore = watch_.release();
       return;
     }
     const std::scoped_lock lock(watch_->mutex);

@@ -9,6 +9,8 @@
 
 #include <mln/buffer.hpp>
 
+#include "runtime/quota.hpp"
+
 namespace Mln {
 
 class Recorder;
@@ -32,12 +34,14 @@ class Services {
 
   /// Null unless the Session records. Not virtual, so that asking costs a call next to nothing.
   [[nodiscard]] Recorder* recorder() const { return active_recorder_; }
+  [[nodiscard]] Quota& quota() { return quota_; }
 
  protected:
   void set_recorder(Recorder* recorder) { active_recorder_ = recorder; }
 
  private:
   Recorder* active_recorder_ = nullptr;
+  Quota quota_;
 };
 
 }  // namespace Mln

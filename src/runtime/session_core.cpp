@@ -74,6 +74,7 @@ class SessionCore::Turn {
 SessionCore::SessionCore(std::shared_ptr<Detail::RuntimeCore> runtime)
     : runtime_(std::move(runtime)), recording_(runtime_->configuration().profile) {
   set_recorder(recording_.if_recording());
+  quota() = Quota(runtime_->configuration().buffer_memory.value_or(Quota::kDefaultBytes));
 }
 
 void SessionCore::set_timeout(double seconds) {
@@ -91,7 +92,7 @@ auto SessionCore::within_deadline(const Call& call) {
   try {
     return call();
   } catch (const Diagnostic& failure) {
-    if (!deadline.has_passed() || failure.code() != diagnostic(M::kCancelled).code()) throw;
+    if (!deadline.has_passed() || failure.number() != M::kCancelled.code) throw;
     raise(diagnostic(kTimedOut, timeout.count()).with_help("allow it more time, or ask for less"));
   }
 }
@@ -217,7 +218,13 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
   const Turn turn(*this, Turn::MayNest);
   if (running_ == nullptr) return open_state(states_, name, {}, size, value);
-  return open_state(states_, name, owner_of(running_->file().digest()), size, value);
+  const std::string_view owner = owner_of(running_->file().digest());
+  if (states_.find(name, owner) == nullptr && states_.find(name) == nullptr) {
+    quota().check_state(name, size);
+    states_.open(name, size, owner, value.shape());
+    quota().add_state(size);
+  }
+  return open_state(states_, name, owner, size, value);
 }
 
 std::set<ArtifactDigest> SessionCore::digests() const {
@@ -241,6 +248,7 @@ void SessionCore::restore_state(
   } catch (const Diagnostic& failure) {
     raise(failure.with_location(origin));
   }
+  quota().count_anew(states_);
   for (Application& application : applications_) application.restart();
 }
 

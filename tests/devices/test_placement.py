@@ -132,6 +132,21 @@ def test_the_cpu_is_preferred_to_an_emulated_gpu(net, tmp_path):
     assert "to vulkan://" in transfers and warnings == ""
 
 
+def test_no_scheduler_picks_an_emulated_gpu_over_the_cpu(net, runtime, tmp_path):
+    if b"llvmpipe" not in output_of(mln("devices")):
+        pytest.skip("this machine's Vulkan device is a real one")
+    (tmp_path / "myelin.toml").write_text('runtime.scheduler = "latency"')
+    with type(runtime)(tmp_path / "myelin.toml") as scheduling:
+        session = scheduling.session()
+        session.load(net.artifact(net.on("local") + BOTH))
+        warnings = []
+        session.set_diagnostic_handler(warnings.append)
+        for _ in range(5):
+            net.check(session)
+        assert [warning.code for warning in warnings] == ["E3234"]
+        assert session.devices() == ["local-task://"]
+
+
 def test_a_scheduler_measures_each_device(net, runtime, tmp_path):
     (tmp_path / "myelin.toml").write_text(
         '[runtime]\nscheduler = "latency"\n[backend.local]\n[backend.vulkan]\n'

@@ -1,5 +1,6 @@
 // Guests in WebAssembly's text format, which pass what the SDK never would.
 
+#include "base/atomic_file.hpp"
 #include "runtime/app_fixture.hpp"
 #include "runtime/wasm/wasmtime.hpp"
 
@@ -43,17 +44,21 @@ class Sandbox : public App {
  protected:
   /// Runs a guest beside the application's provider and graphs.
   std::string run_module(const std::string& text) {
+    Session own = runtime.session();
+    own.load(pack(text));
+    return Testing::ask(own, "app", "abcd");
+  }
+
+  std::string pack(const std::string& text) {
     const std::string code = Mln::Wasmtime::collect([&](wasm_byte_vec_t* binary) {
       const Mln::Wasmtime::Owned<wasmtime_error_t> error(
           wasmtime_wat2wasm(text.data(), text.size(), binary));
       EXPECT_FALSE(error) << Mln::Wasmtime::text_of(error.get());
     });
-    Session own = runtime.session();
-    own.load(repack([&](Contents& all) {
+    return repack([&](Contents& all) {
       all.wasm = {{"guest", Mln::Package::Payload::copy(code)}};
       all.entrypoints = {{"app", Mln::Package::Entrypoint::Kind::Wasm, "guest", "forward"}};
-    }));
-    return Testing::ask(own, "app", "abcd");
+    });
   }
 
   /// Runs `before`, then the call, and returns a result that is an i32.
@@ -145,6 +150,8 @@ TEST_F(Sandbox, ChecksEveryLength) {
            {{"mln", "state", {"16", "5", "3", "input"}}, "E1101"},
            {{"mln", "invoke", {"64", "13", "0", "-1"}}, "E3203"},
            {{"mln", "emit", {"input", "5"}, ""}, "E1101"},
+           {{"mln", "bind", {"16", "5", "21", "6", "0", "4097"}}, "E3203"},
+           {{"mln", "state", {"0", "1025", "4", "0"}}, "E3208"},
            {{"mln", "raise", {"80", "8"}, ""}, "E3810"}}) {
     EXPECT_THAT([&] { run(call); }, Raises(code)) << call.name;
   }
@@ -197,6 +204,7 @@ TEST_F(Sandbox, RefusesAnImportOrExportOfAnyOtherType) {
         R"("mln" "buffer_size" (func (param v128) (result i32)))",
         R"("mln" "buffer_size" (func (param i32) (result (ref func))))",
         R"("mln" "buffer_size" (global v128))", R"("mln" "buffer_size" (table 1 (ref func)))",
+        R"("wasi_snapshot_preview1" "fd_read" (func (param (ref func)) (result i32)))",
         R"("wasi_snapshot_preview1" "fd_read" (func (result funcref)))"}) {
     const std::string text = message(kGuest, message("(import {})", import), "(i32.const 0)");
     EXPECT_THAT([&] { run_module(text); }, Raises("E3205")) << import;
@@ -206,6 +214,75 @@ TEST_F(Sandbox, RefusesAnImportOrExportOfAnyOtherType) {
                               (func (export "_initialize") (param v128)))"}) {
     EXPECT_THAT([&] { run_module(message("(module {})", item)); }, Raises("E3205")) << item;
   }
+}
+
+/// Does `body` as often as its input has bytes, and counts on in `$i` and at the address 256.
+std::string repeating(std::string_view body) {
+  constexpr const char* kImports = R"(
+      (import "mln" "buffer_size" (func $size (param i32) (result i32)))
+      (import "mln" "buffer_release" (func $release (param i32)))
+      (import "mln" "state" (func $state (param i32 i32 i32 i32) (result i32))))";
+  return message(kGuest, kImports,
+                 message(R"((local $i i32) (loop $again
+      (local.set $i (i32.add (local.get $i) (i32.const 1)))
+      (i32.store (i32.const 256) (local.get $i)) {}
+      (br_if $again (i32.lt_u (local.get $i) (call $size (local.get $input)))))
+      (local.get $input))",
+                         body));
+}
+
+class Hoarder : public Sandbox {
+ protected:
+  void start(std::string_view body, std::string_view configuration = "") {
+    Mln::write_file(folder / "myelin.toml", configuration);
+    session = Mln::Runtime(folder / "myelin.toml").session();
+    session.load(pack(repeating(body)));
+  }
+  auto times(std::size_t count) {
+    return [=, this] { ask("app", std::string(count, ' ')); };
+  }
+};
+
+constexpr const char* kSmallQuota = "runtime.buffer_memory = '10500B'";
+
+TEST_F(Hoarder, IsStoppedAt16GiBByDefault) {
+  start("(drop (call $create (i32.const 0x10000000) (i32.const 0) (i32.const 0)))");
+  EXPECT_THAT(times(64), Raises("E3208", "limit of 17179869184"));
+}
+
+TEST_F(Hoarder, HoldsBuffersUpToTheLimit) {
+  start("(drop (call $create (i32.const 1000) (i32.const 0) (i32.const 0)))", kSmallQuota);
+  EXPECT_NO_THROW(times(10)());
+  EXPECT_THAT(times(1), Raises("E3208", "runtime.buffer_memory"));
+  // The failure has ended the instance, and with it its Buffers.
+  EXPECT_NO_THROW(times(10)());
+}
+
+TEST_F(Hoarder, IsNotChargedForWhatItReleased) {
+  start("(call $release (call $create (i32.const 10000) (i32.const 0) (i32.const 0)))",
+        kSmallQuota);
+  EXPECT_NO_THROW(times(100)());
+}
+
+TEST_F(Hoarder, KeepsStatesUpToTheLimit) {
+  start("(drop (call $state (i32.const 256) (i32.const 4) (i32.const 1000) (i32.const 0)))",
+        kSmallQuota);
+  session.state("the host's own", 1 << 20);
+  const Mln::Buffer without = session.save_state();
+  EXPECT_NO_THROW(times(10)());
+  EXPECT_THAT(times(11), Raises("E3208", "states 10000"));
+  EXPECT_NO_THROW(times(10)());
+
+  const Mln::Buffer with = session.save_state();
+  session.restore_state(without);
+  EXPECT_NO_THROW(times(10)());
+  session.restore_state(with);
+  EXPECT_THAT(times(11), Raises("E3208", "states 10000"));
+}
+
+TEST_F(Hoarder, CannotMakeEmptyStatesWithoutEnd) {
+  start("(call $release (call $state (i32.const 256) (i32.const 4) (i32.const 0) (i32.const 0)))");
+  EXPECT_THAT(times(65'537), Raises("E3208", "65536 states"));
 }
 
 TEST_F(Sandbox, HasNoMemoryToPassBeforeItIsInstantiated) {

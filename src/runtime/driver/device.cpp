@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
+#include <tuple>
 #include <utility>
 
 #include <asyncrt/async_value.hpp>
@@ -45,10 +47,18 @@ ExternalDevice::ExternalDevice(const DriverLibrary& driver, std::span<const std:
 }
 
 void ExternalDevice::Destroy::operator()(void* executable) const {
-  static_cast<void>(failure_on(device->worker_, [&](char*, std::size_t) {
-    device->module_.destroy(executable);
-    return true;
-  }));
+  const auto destroy = [&]() noexcept {
+    try {
+      device->module_.destroy(executable);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): there is no caller to tell.
+    }
+    return M::Done{};
+  };
+  try {
+    std::ignore = M::async(device->worker_, destroy).get();
+  } catch (const std::bad_alloc&) {
+    destroy();  // Better on the wrong thread than never: the library is about to be unloaded.
+  }
 }
 
 void ExternalDevice::find_functions() {

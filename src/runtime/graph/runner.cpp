@@ -1,11 +1,9 @@
 #include "runtime/graph/runner.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "runtime/graph/call_buffers.hpp"
 #include "runtime/graph/specialization.hpp"
-#include "runtime/graph/weights.hpp"
 
 namespace Mln {
 namespace {
@@ -19,43 +17,14 @@ std::vector<M::Program> programs_of(const std::vector<LoadedModule>& modules) {
 
 }  // namespace
 
-GraphRunner::GraphRunner(const Package::Graph& graph, const std::vector<LoadedModule>& modules,
-                         Services& session)
-    : graph_(&graph),
+GraphRunner::GraphRunner(std::shared_ptr<const LoadedGraph> loaded, Services& session)
+    : loaded_(std::move(loaded)),
       session_(&session),
-      context_(programs_of(modules)),
-      probe_(graph.entrypoint),
-      volatile_weights_(volatile_runs(graph)) {
-  for (const LoadedModule& each : modules) {
+      context_(programs_of(loaded_->modules)),
+      probe_(loaded_->graph.entrypoint) {
+  for (const LoadedModule& each : loaded_->modules) {
     probe_.add_part(each.device, each.program, session.recorder());
   }
-  for (const Package::Signature& signature : graph.signatures) {
-    functions_.push_back(find_function(signature, modules));
-  }
-}
-
-GraphRunner::Function GraphRunner::find_function(const Package::Signature& signature,
-                                                 const std::vector<LoadedModule>& modules) {
-  Function function{.first_parts = std::vector<std::size_t>(signature.inputs.size())};
-  if (!modules.front().module->is_part) {
-    function.whole = modules.front().program.function(signature.symbol);
-    return function;
-  }
-  std::vector<bool> is_used(signature.inputs.size());
-  for (const Package::Stage& stage : signature.stages) {
-    const auto found = std::ranges::find(
-        modules, stage.device, [](const LoadedModule& each) { return each.module->device; });
-    const std::size_t part = found - modules.begin();
-    M::Stage& added = function.stages.emplace_back(
-        M::Stage{part, found->program.function(stage.symbol), {}, stage.results});
-    for (const auto& [value, by_value] : stage.inputs) {
-      added.inputs.push_back({value, by_value});
-      if (value >= is_used.size() || is_used[value]) continue;
-      is_used[value] = true;
-      function.first_parts[value] = part;
-    }
-  }
-  return function;
 }
 
 std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& cancellation) {
@@ -66,16 +35,17 @@ std::vector<Buffer> GraphRunner::run(BufferList inputs, const M::Cancellation& c
     results = call(inputs, cancellation);
   }
   // The device has let go of what it read, but the host may have read some too.
-  for (const Package::Payload& weights : volatile_weights_) weights.evict();
+  for (const Package::Payload& weights : loaded_->volatile_weights) weights.evict();
   return results;
 }
 
 std::vector<Buffer> GraphRunner::call(BufferList inputs, const M::Cancellation& cancellation) {
-  Specialization choice = choose_specialization(*graph_, inputs);
-  const Package::Signature& signature = graph_->signatures[choice.index];
-  const Function& function = functions_[choice.index];
+  const Package::Graph& graph = loaded_->graph;
+  Specialization choice = choose_specialization(graph, inputs);
+  const Package::Signature& signature = graph.signatures[choice.index];
+  const LoadedGraph::Function& function = loaded_->functions[choice.index];
 
-  CallBuffers buffers(*graph_, signature, inputs, context_);
+  CallBuffers buffers(graph, signature, inputs, context_);
   std::vector<M::Argument> arguments;
   arguments.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -17,8 +17,8 @@ namespace Mln {
 /// Runs `body` for the other side, and reports whatever it throws to `sink`.
 template <typename Body>
 [[nodiscard]] std::int32_t report_failure(mln_native_sink sink, const Body& body) noexcept {
-  const auto report_exception = [&](std::string_view what) {
-    const mln_native_diagnostic failure{to_native("mln"), to_native(what), {}, {}, 3804};
+  const auto report_exception = [&](std::string_view what, std::uint32_t code = 3804) {
+    const mln_native_diagnostic failure{to_native("mln"), to_native(what), {}, {}, code};
     sink.report(sink.target, &failure);
   };
   try {
@@ -27,6 +27,8 @@ template <typename Body>
   } catch (const Diagnostic& thrown) {
     const mln_native_diagnostic failure = to_native(thrown);
     sink.report(sink.target, &failure);
+  } catch (const std::bad_alloc&) {
+    report_exception("out of memory", 3510);
   } catch (const std::exception& thrown) {
     report_exception(thrown.what());
   } catch (...) {

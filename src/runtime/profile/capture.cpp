@@ -179,10 +179,14 @@ std::uint32_t Capture::add_program(const M::Program& program, const std::string&
   const std::string bytes = chunks.bytes();
   if (bytes.empty()) return device;
 
-  // Only what is in the file is remembered.
+  // Just what is in the file is remembered, so nothing may fail once it is written.
+  std::string device_uri = uri;
+  metadata_.reserve(metadata_.size() + bytes.size());
+  devices_.reserve(devices_.size() + 1);
+  programs_.reserve(programs_.size() + 1);
   write(bytes);
   metadata_ += bytes;
-  if (is_new_device) devices_.push_back(uri);
+  if (is_new_device) devices_.push_back(std::move(device_uri));
   programs_.push_back(program);
   executable_ids_.merge(added);
   return device;

@@ -51,6 +51,7 @@ void Tracer::close(std::int64_t time_ns) noexcept {
 }
 
 Profile Tracer::finish() {
+  profile_.costs.clear();  // An earlier call may have run out of memory.
   for (const auto& [kind, costs] : costs_) {
     for (const auto& [name, cost] : costs) profile_.costs.push_back(cost);
   }

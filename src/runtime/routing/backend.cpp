@@ -60,8 +60,8 @@ void Backend::open() {
   const std::scoped_lock lock(mutex_);
   if (device_ && !is_lost(*device_)) return;
   if (is_external_device(uri())) return open_external();
+  if (kernels_.empty()) set_kernels({});
   device_ = devices_.shared(uri());
-  if (kernels_.empty()) add_standard_kernels();
 }
 
 std::shared_ptr<M::Device> Backend::device() const {
@@ -69,13 +69,14 @@ std::shared_ptr<M::Device> Backend::device() const {
   return device_;
 }
 
-void Backend::add_standard_kernels() {
+void Backend::set_kernels(std::vector<M::KernelPrimitive> own) {
   const std::vector<M::KernelPrimitive> cpu = M::Kernels::standard_primitives();
   local_names_.resize(cpu.size());
   for (std::size_t i = 0; i < cpu.size(); ++i) {
     local_names_[i] = message("{}{}", kLocalKernelPrefix, cpu[i].name);
-    kernels_.insert(kernels_.end(), {cpu[i], {local_names_[i], cpu[i].function, cpu[i].user_data}});
+    own.insert(own.end(), {cpu[i], {local_names_[i], cpu[i].function, cpu[i].user_data}});
   }
+  kernels_ = std::move(own);
 }
 
 void Backend::open_external() {
@@ -86,12 +87,10 @@ void Backend::open_external() {
   }
   auto external = std::make_unique<ExternalDevice>(*driver_, code_of(*driver_, contents_.assets));
   if (device_) return;  // A warning's handler has opened it meanwhile.
+  set_kernels(external->kernels());
   // On the shared pool, a call that waits for the driver would keep `local` from its workers.
   device_ = devices_.separate_cpu();
   external_ = std::move(external);
-  // The first of a name is the one that a graph gets.
-  kernels_ = external_->kernels();
-  add_standard_kernels();
 }
 
 }  // namespace Mln

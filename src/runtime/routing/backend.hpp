@@ -37,8 +37,9 @@ class Backend {
  private:
   [[nodiscard]] std::unique_ptr<DriverLibrary> load_driver() const;
   void open_external();
-  /// Under their own names, and under those by which a split graph keeps a call on the CPU.
-  void add_standard_kernels();
+  /// `own`, and then the standard ones: under their names, and under those by which a split graph
+  /// keeps a call on the CPU. The first of a name is the one that a graph gets.
+  void set_kernels(std::vector<M::KernelPrimitive> own);
 
   Devices& devices_;
   const Package::Contents& contents_;
@@ -50,7 +51,7 @@ class Backend {
   std::unique_ptr<ExternalDevice> external_;
   std::vector<std::string> local_names_;
   std::vector<M::KernelPrimitive> kernels_;
-  std::shared_ptr<M::Device> device_;
+  std::shared_ptr<M::Device> device_;  // set last, since it says that all else is
 };
 
 }  // namespace Mln

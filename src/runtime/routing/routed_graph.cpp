@@ -67,20 +67,26 @@ std::vector<RoutedGraph::Usage> RoutedGraph::usage() const {
   return used;
 }
 
+bool RoutedGraph::can_use_cpu() const {
+  return std::ranges::any_of(
+      choices_, [&](const Variant* variant) { return variant->assignments[index_].is_on_cpu(); });
+}
+
 bool RoutedGraph::prepare(std::size_t choice) {
   Route& route = routes_[choice];
   if (route.is_ready()) return true;
   route.runner.reset();
   route.gpus.clear();
   Variant& variant = *choices_[choice];
-  std::vector<LoadedModule> modules;
+  std::shared_ptr<const LoadedGraph> loaded;
+  std::unique_ptr<GraphRunner> runner;
   try {
-    assignment(choice).open();
-    modules = variants_->load(variant, index_);
-    route.runner = std::make_unique<GraphRunner>(*graph_, modules, *session_);
+    variants_->open(assignment(choice), can_use_cpu());
+    loaded = variants_->load(variant, index_);
+    runner = std::make_unique<GraphRunner>(loaded, *session_);
   } catch (const Diagnostic& failure) {
     // Any other failure of a runner is the artifact's or the Session's, on every device.
-    if (!modules.empty() && !is_gpu_failure(failure)) throw;
+    if (loaded && !is_gpu_failure(failure)) throw;
     variants_->unload(variant, index_);
     if (choices_.size() == 1) throw;
     const Backend& wanted = backend(choice);
@@ -90,14 +96,14 @@ bool RoutedGraph::prepare(std::size_t choice) {
     warn_of_unusable(wanted, failure);
     return false;
   }
+  const std::vector<LoadedModule>& modules = loaded->modules;
   route.usage.resize(modules.size());
   for (std::size_t part = 0; part < modules.size(); ++part) {
     route.usage[part].device = modules[part].device;
     modules[part].module->bytecode.evict();
     if (is_gpu(modules[part].device)) route.gpus.push_back(&modules[part].program.device());
   }
-  // A GPU has its own copy.
-  if (!route.gpus.empty()) graph_->weights.evict();
+  route.runner = std::move(runner);  // Last, since it makes the route ready.
   return true;
 }
 

@@ -48,6 +48,7 @@ class RoutedGraph {
     return choices_[choice]->assignments[index_];
   }
   [[nodiscard]] Backend& backend(std::size_t choice) const { return *assignment(choice).backend(); }
+  [[nodiscard]] bool can_use_cpu() const;
   /// False if its device does not open or cannot load the graph, and then it is no longer a choice.
   /// The only one left throws instead.
   [[nodiscard]] bool prepare(std::size_t choice);

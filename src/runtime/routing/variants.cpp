@@ -18,12 +18,6 @@ constexpr Error kOverBudget{
 /// Far more than an application's shapes make. Past it they are measured anew.
 constexpr std::size_t kMaxSizeClasses = 4096;
 
-void refuse_emulated(const M::Device& device) {
-  if (device.query("mln.device", "emulated").value_or(0) == 0) return;
-  raise(diagnostic(kEmulated, device.info().name)
-            .with_help("to use it all the same, force the backend or give it a table"));
-}
-
 /// The GPU in whose shared memory part `index` keeps its activations, if a link spares them a
 /// transfer. Only the CPU and a GPU can share memory.
 Backend* sharing_gpu(const Package::Graph& graph, const Assignment& assignment, std::size_t index) {
@@ -42,8 +36,8 @@ Backend* sharing_gpu(const Package::Graph& graph, const Assignment& assignment, 
 
 }  // namespace
 
-void Assignment::open() const {
-  for (const Part& part : parts) part.backend->open();
+bool Assignment::is_on_cpu() const {
+  return backend_of(backend()->uri()) == "local";
 }
 
 void warn_of_unusable(const Backend& backend, const Diagnostic& failure) {
@@ -55,6 +49,15 @@ Backend& Variants::backend(const BackendSettings& settings) {
   return backends_.try_emplace(settings.uri, devices_, contents_, settings).first->second;
 }
 
+void Variants::open(const Assignment& assignment, bool can_use_cpu) const {
+  for (const Assignment::Part& part : assignment.parts) part.backend->open();
+  if (!can_use_cpu || !configuration_.backends.empty()) return;
+  const std::shared_ptr<M::Device> device = assignment.backend()->device();
+  if (device->query("mln.device", "emulated").value_or(0) == 0) return;
+  raise(diagnostic(kEmulated, device->info().name)
+            .with_help("to use it all the same, force the backend or give it a table"));
+}
+
 std::vector<Assignment> Variants::usable_assignments(const Package::Graph& graph,
                                                      std::string_view forced) {
   std::vector<Assignment> assignments;
@@ -64,16 +67,10 @@ std::vector<Assignment> Variants::usable_assignments(const Package::Graph& graph
       added.parts.push_back({module, &backend(settings)});
     }
   }
-  const auto is_cpu = [](const Assignment& each) {
-    return backend_of(each.backend()->uri()) == "local";
-  };
-  const bool wants_real_gpu =
-      configuration_.backends.empty() && std::ranges::any_of(assignments, is_cpu);
   std::vector<Diagnostic> failures;
   for (const Assignment& assignment : assignments) {
     try {
-      assignment.open();
-      if (wants_real_gpu) refuse_emulated(*assignment.backend()->device());
+      open(assignment, std::ranges::any_of(assignments, &Assignment::is_on_cpu));
       break;
     } catch (const Diagnostic& failure) {
       failures.push_back(failure);
@@ -125,12 +122,12 @@ std::vector<std::vector<Variant*>> Variants::plan(std::string_view forced) {
   return planned;
 }
 
-std::vector<LoadedModule> Variants::load(Variant& variant, std::size_t index) {
+std::shared_ptr<const LoadedGraph> Variants::load(Variant& variant, std::size_t index) {
   const std::scoped_lock lock(loading_mutex_);
-  std::vector<LoadedModule>& known = variant.loaded[index];
+  std::shared_ptr<const LoadedGraph>& known = variant.loaded[index];
   const auto is_gone = [](const LoadedModule& each) { return is_lost(each.program.device()); };
-  if (!known.empty() && std::ranges::none_of(known, is_gone)) return known;
-  known.clear();
+  if (known && std::ranges::none_of(known->modules, is_gone)) return known;
+  known.reset();
   const Package::Graph& graph = contents_.graphs[index];
   const Assignment& assignment = variant.assignments[index];
   const auto device_of = [&](const Backend& backend) {
@@ -146,12 +143,12 @@ std::vector<LoadedModule> Variants::load(Variant& variant, std::size_t index) {
     loaded.push_back({module, load_program(graph, *module, device_of(*backend), std::move(options)),
                       backend->uri()});
   }
-  return known = std::move(loaded);
+  return known = std::make_shared<const LoadedGraph>(graph, std::move(loaded));
 }
 
 void Variants::unload(Variant& variant, std::size_t graph) {
   const std::scoped_lock lock(loading_mutex_);
-  variant.loaded[graph].clear();
+  variant.loaded[graph].reset();
 }
 
 std::size_t Variants::admit(std::span<Variant* const> choices, std::size_t graph,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
@@ -13,7 +14,7 @@
 #include <mln/package.hpp>
 #include <mlrt/graphrt.hpp>
 
-#include "runtime/graph/runner.hpp"
+#include "runtime/graph/loaded_graph.hpp"
 #include "runtime/routing/backend.hpp"
 #include "runtime/routing/metered_device.hpp"
 #include "runtime/routing/scheduler.hpp"
@@ -33,8 +34,7 @@ struct Assignment {
 
   /// The one that it goes by.
   [[nodiscard]] Backend* backend() const { return parts.front().backend; }
-  /// Opens each backend. Throws as `Backend::open`.
-  void open() const;
+  [[nodiscard]] bool is_on_cpu() const;
 
   bool operator==(const Assignment&) const = default;
 };
@@ -42,7 +42,7 @@ struct Assignment {
 /// One backend for each graph of an artifact. Until it is made, it is only this description.
 struct Variant {
   std::vector<Assignment> assignments;  ///< By graph, as are the other lists.
-  std::vector<std::vector<LoadedModule>> loaded;
+  std::vector<std::shared_ptr<const LoadedGraph>> loaded;
   /// By the size class of the inputs.
   std::vector<std::map<std::uint64_t, Latency>> latencies;
   std::vector<Failures> failures;
@@ -74,9 +74,13 @@ class Variants {
   /// Throws as `place_graph`, and why a graph's first backend does not open if none does.
   [[nodiscard]] std::vector<std::vector<Variant*>> plan(std::string_view forced);
 
+  /// Opens each backend, and throws as `Backend::open`. If the graph `can_use_cpu` instead, and the
+  /// configuration names no backends, it also throws E3234 for a GPU that is only emulated.
+  void open(const Assignment& assignment, bool can_use_cpu) const;
+
   /// Loads the graph's modules the first time, and again once a device was lost. Their backends
   /// must be open.
-  [[nodiscard]] std::vector<LoadedModule> load(Variant& variant, std::size_t graph);
+  [[nodiscard]] std::shared_ptr<const LoadedGraph> load(Variant& variant, std::size_t graph);
   /// Gives back the device memory of a graph that did not load whole.
   void unload(Variant& variant, std::size_t graph);
 

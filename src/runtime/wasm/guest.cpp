@@ -5,6 +5,7 @@
 #include <mln/error.hpp>
 
 #include "base/checked.hpp"
+#include "runtime/buffer_data.hpp"
 
 namespace Mln {
 namespace {
@@ -16,16 +17,29 @@ constexpr Error kBadAddress{3204, "orchestration passed {} bytes at {}, outside 
 
 constexpr std::size_t kMaxBuffers = 1'000'000;
 
+/// A state is counted once, when it is made, and an asset is a part of the file.
+std::uint64_t counted_bytes(const Buffer& buffer) {
+  const BufferData& data = data_of(buffer);
+  return data.state || data.storage.is_read_only() ? 0 : buffer.size();
+}
+
 }  // namespace
+
+BufferTable::~BufferTable() {
+  for (const auto& [handle, buffer] : buffers_) quota_.remove_buffer(counted_bytes(buffer));
+}
 
 std::uint32_t BufferTable::add(Buffer buffer) {
   if (buffers_.size() == kMaxBuffers) raise(kTooManyBuffers, kMaxBuffers);
   if (buffer.size() > UINT32_MAX) raise(kTooLarge, buffer.size());
+  const std::uint64_t bytes = counted_bytes(buffer);
+  quota_.check_buffer(bytes);
   // Numbers are not reused until they wrap, so that a stale one is caught.
   do {
     ++last_;
   } while (last_ == 0 || buffers_.contains(last_));
   buffers_.emplace(last_, std::move(buffer));
+  quota_.add_buffer(bytes);
   return last_;
 }
 
@@ -39,6 +53,7 @@ Buffer& BufferTable::at(std::uint32_t handle) {
 Buffer BufferTable::take(std::uint32_t handle) {
   Buffer buffer = std::move(at(handle));
   buffers_.erase(handle);
+  quota_.remove_buffer(counted_bytes(buffer));
   return buffer;
 }
 

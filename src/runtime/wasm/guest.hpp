@@ -21,12 +21,20 @@ namespace Mln {
 /// The Buffers that a guest holds, by the numbers that it knows them under. 0 is an empty one.
 class BufferTable {
  public:
+  /// `quota` must outlive this object.
+  explicit BufferTable(Quota& quota) : quota_(quota) {}
+  BufferTable(const BufferTable&) = delete;
+  BufferTable& operator=(const BufferTable&) = delete;
+  ~BufferTable();
+
+  /// Throws Diagnostic E3203 or E3208 past a limit.
   [[nodiscard]] std::uint32_t add(Buffer buffer);
   /// These two throw Diagnostic E3203 for a number that the guest does not hold.
   [[nodiscard]] Buffer& at(std::uint32_t handle);
   [[nodiscard]] Buffer take(std::uint32_t handle);
 
  private:
+  Quota& quota_;
   std::unordered_map<std::uint32_t, Buffer> buffers_;
   Buffer empty_;
   std::uint32_t last_ = 0;
@@ -68,7 +76,7 @@ struct Guest {
   const ProviderSet* providers;
 
   GuestMemory memory{};
-  BufferTable buffers{};
+  BufferTable buffers{session.quota()};
   std::vector<ProviderSet::Binding> imports{};
   /// The end of what it wrote to standard error, to explain an abort.
   std::string last_words{};

@@ -20,10 +20,13 @@ constexpr Error kArgumentCount{3203, "orchestration passed {} arguments to `{}`,
 constexpr Error kTooMany{3203, "orchestration asked for more than {} {}"};
 
 constexpr std::size_t kMaxImports = 65'536;
+/// Each import keeps something of its signature.
+constexpr std::size_t kMaxSignatureBytes = 4096;
 constexpr std::size_t kMaxGraphInputs = 65'536;
 
 U32 buffer_create(Guest& guest, U32 size, U32 shape, U32 rank) {
   if (rank > Calls::kMaxRank) raise(kTooMany, Calls::kMaxRank, "dimensions");
+  guest.session.quota().check_buffer(size);
   return guest.buffers.add(Buffer(size, guest.memory.array<std::int64_t>(shape, rank)));
 }
 
@@ -110,6 +113,9 @@ U32 bind(Guest& guest, U32 module, U32 module_size, U32 name, U32 name_size, U32
          U32 signature_size) {
   if (guest.providers == nullptr) return 0;
   if (guest.imports.size() == kMaxImports) raise(kTooMany, kMaxImports, "imports");
+  if (signature_size > kMaxSignatureBytes) {
+    raise(kTooMany, kMaxSignatureBytes, "bytes in the signature of an import");
+  }
   guest.imports.push_back(guest.providers->bind(guest.memory.text(module, module_size),
                                                 guest.memory.text(name, name_size),
                                                 guest.memory.text(signature, signature_size)));

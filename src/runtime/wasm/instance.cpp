@@ -49,6 +49,8 @@ wasmtime_func_unchecked_callback_t find_callback(std::string_view module, std::s
                                                  const wasm_functype_t* type) {
   if (type == nullptr) return nullptr;
   const std::string parameters = spell(wasm_functype_params(type));
+  // No call has such a type, not even one of WASI's that the sandbox only refuses.
+  if (parameters.find('?') != std::string::npos) return nullptr;
   std::optional<HostFunction> function;
   if (module == "mln") function = find_host_call(name);
   if (module == "wasi_snapshot_preview1") function = find_wasi_call(name, parameters);
