@@ -58,9 +58,7 @@ def test_classify_matches_the_cpu(workshop, tmp_path, size):
 @pytest.mark.full
 def test_the_cases_of_the_onnx_example_pass(tmp_path):
     project = Project.from_example("onnx", tmp_path)
-    project.replace(
-        "synps.toml", "[[policies", '[policies.model]\nbackend.device = "vulkan"\n[[policies'
-    )
+    project.replace("synps.toml", 'device = "local"', 'device = "vulkan"')
     output_of(project.synps("test"))
 
 

@@ -46,8 +46,6 @@ def test_the_examples_run(tmp_path):
         output_of(bash("\n".join(examples_of("synps", command)), cwd=folder, env=ON_PATH))
 
     output_of(Project(tmp_path).synps("new", "other", "--name", "app"))
-    with (tmp_path / "other/synps.toml").open("a") as manifest:
-        manifest.write("\n[tests]\npack = true\n")
     shutil.copy(Project(tmp_path / "other").build("--release"), tmp_path)
     (tmp_path / "photo.jpg").write_text("any bytes")
     for command in [[], *([name] for name in commands_of("mln"))]:

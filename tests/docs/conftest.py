@@ -1,0 +1,7 @@
+import pytest
+from docs.terminal import Terminal
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    return Terminal(tmp_path)
