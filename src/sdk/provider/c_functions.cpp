@@ -10,6 +10,7 @@
 
 #include "sdk/guest/hosted/c_signature.hpp"
 #include "sdk/guest/hosted/call_scope.hpp"
+#include "sdk/provider/library.hpp"
 
 namespace Mln::Sdk::Native::Detail {
 namespace {
@@ -84,11 +85,13 @@ mln_bytes view(std::span<const std::uint8_t> bytes) {
 extern "C" {
 
 void mln_detail_publish(const mln_detail_function* function, void (*body)(void* const*)) {
-  std::string kinds{function->types[0]->kind};
-  for (const mln_detail_type* type : parameters_of(*function)) kinds += type->kind;
-  export_function(
-      {function->module, function->name, signature_of(*function), kinds,
-       [=](const mln_native_value* arguments) { return call(*function, body, arguments); }});
+  while_loading([&] {
+    std::string kinds{function->types[0]->kind};
+    for (const mln_detail_type* type : parameters_of(*function)) kinds += type->kind;
+    add_function(
+        {function->module, function->name, signature_of(*function), kinds,
+         [=](const mln_native_value* arguments) { return call(*function, body, arguments); }});
+  });
 }
 
 void mln_detail_provide(void* (*create)(), void (*destroy)(void*)) {

@@ -29,6 +29,7 @@ struct Library {
   std::vector<Function> functions;
   std::vector<const InstanceType*> instance_types;
   void* instance = nullptr;
+  bool is_complete = true;
 };
 
 Library& library() {
@@ -123,19 +124,25 @@ const Attachment& attachment() {
   return library().attachment;
 }
 
+void add_function(Function function) {
+  library().functions.push_back(std::move(function));
+}
+
+void note_lack_of_memory() noexcept {
+  library().is_complete = false;
+}
+
 bool export_methods(std::initializer_list<Method> methods) noexcept {
-  add_methods(methods);
-  return true;
+  return while_loading([&] { add_methods(methods); });
 }
 
 bool export_instance(const InstanceType& type) noexcept {
-  library().instance_types.push_back(&type);
-  return true;
+  return while_loading([&] { library().instance_types.push_back(&type); });
 }
 
-bool export_function(const Function& function) noexcept {
-  library().functions.push_back(function);
-  return true;
+bool export_typed(const char* module, const char* name, std::string (*signature)(),
+                  const char* kinds, Invoker call) noexcept {
+  return while_loading([&] { add_function({module, name, signature(), kinds, call}); });
 }
 
 void* instance_of(const InstanceType& type) {
@@ -166,6 +173,7 @@ Runtime::Session& Context::session() const {
 }  // namespace Mln::Sdk::Native
 
 const mln_native_provider* mln_native_module() {
+  if (!Mln::Sdk::Native::Detail::library().is_complete) return nullptr;
   try {
     static const Mln::Sdk::Native::Detail::Table table;
     return table.get();

@@ -9,6 +9,7 @@
 #include <mln/sdk/native/provider.hpp>
 
 #include "runtime/portable/native_boundary.hpp"
+#include "sdk/provider/library.hpp"
 
 namespace Mln::Sdk::Native {
 namespace {
@@ -72,8 +73,10 @@ bool export_primitive(const char* module, const char* name, std::optional<M::Ari
     run(call_in(arguments));
     return 0;
   };
-  return export_function(
-      {module, name, MLN_NATIVE_PRIMITIVE, primitive_kinds(MLN_NATIVE_SYNC, arity), call});
+  return while_loading([&] {
+    add_function(
+        {module, name, MLN_NATIVE_PRIMITIVE, primitive_kinds(MLN_NATIVE_SYNC, arity), call});
+  });
 }
 
 bool export_primitive(const char* module, const char* name, std::optional<M::Arity> arity,
@@ -87,8 +90,10 @@ bool export_primitive(const char* module, const char* name, std::optional<M::Ari
     }
     return 0;
   };
-  return export_function(
-      {module, name, MLN_NATIVE_PRIMITIVE, primitive_kinds(MLN_NATIVE_ASYNC, arity), call});
+  return while_loading([&] {
+    add_function(
+        {module, name, MLN_NATIVE_PRIMITIVE, primitive_kinds(MLN_NATIVE_ASYNC, arity), call});
+  });
 }
 
 extern "C" {

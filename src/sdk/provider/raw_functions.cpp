@@ -3,6 +3,7 @@
 #include <mln/sdk/native/provider.hpp>
 
 #include "sdk/guest/hosted/call_scope.hpp"
+#include "sdk/provider/library.hpp"
 
 namespace Mln::Sdk::Native {
 namespace {
@@ -65,9 +66,8 @@ constinit const Context::Buffers Context::buffer{
 
 bool Detail::export_raw(const char* module, const char* name,
                         void (*body)(Context*, Call*)) noexcept {
-  return export_function(
-      {module, name, MLN_NATIVE_RAW, "",
-       [body](const mln_native_value* arguments) { return call_raw(body, arguments); }});
+  const auto call = [body](const mln_native_value* arguments) { return call_raw(body, arguments); };
+  return while_loading([&] { add_function({module, name, MLN_NATIVE_RAW, "", call}); });
 }
 
 }  // namespace Mln::Sdk::Native

@@ -64,7 +64,6 @@ bool is_in_vulkan(void* code) {
 }
 
 bool may_fail(void* caller) {
-  if (Faults::is_loading_library) return false;
   if (!Faults::has_vulkan) return true;
   if (is_in_vulkan(caller)) return false;
   // It may also come through the C++ library, or through this program's copy of a template.

@@ -30,8 +30,6 @@ void disarm();
 /// limit if one of them strikes.
 void offer_limits();
 
-/// Set while the loader runs a library's constructors, out of which nothing can be thrown.
-inline thread_local bool is_loading_library = false;
 /// Set once a Vulkan driver shares `operator new`. It would not survive a failure.
 inline std::atomic<bool> has_vulkan{false};
 

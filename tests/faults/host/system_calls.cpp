@@ -70,10 +70,7 @@ void* __wrap_dlopen(const char* path, int flags) {
   has_refused_library = (flags & RTLD_NOLOAD) == 0 && fails();
   if (has_refused_library) return nullptr;
   if (std::strstr(path, "vulkan") != nullptr) Faults::has_vulkan = true;
-  Faults::is_loading_library = true;
-  void* library = __real_dlopen(path, flags);
-  Faults::is_loading_library = false;
-  return library;
+  return __real_dlopen(path, flags);
 }
 
 char* __wrap_dlerror() {

@@ -75,17 +75,12 @@ inline constexpr InstanceType kInstanceType{
     [](Context& given) -> void* { return new Type(given); },
     [](void* object) { delete static_cast<Type*>(object); }};
 
-struct Function {
-  const char* module;
-  const char* name;
-  std::string signature;
-  std::string kinds;
-  std::function<std::uint64_t(const mln_native_value* arguments)> call;
-};
+using Invoker = std::uint64_t (*)(const mln_native_value* arguments);
 
 // These run while the library is initialized.
 bool export_instance(const InstanceType& type) noexcept;
-bool export_function(const Function& function) noexcept;
+bool export_typed(const char* module, const char* name, std::string (*signature)(),
+                  const char* kinds, Invoker call) noexcept;
 bool export_raw(const char* module, const char* name, void (*body)(Context*, Call*)) noexcept;
 
 [[nodiscard]] void* instance_of(const InstanceType& type);
@@ -142,7 +137,7 @@ struct Published<Body> {
   }
 
   static bool as(const char* module, const char* name) noexcept {
-    return export_function({module, name, signature_text<Result, Parameters...>(), kKinds, &call});
+    return export_typed(module, name, &signature_text<Result, Parameters...>, kKinds, &call);
   }
 };
 
