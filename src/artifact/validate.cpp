@@ -4,11 +4,11 @@
 #include <set>
 
 #include "base/checked.hpp"
+#include "base/max_rank.hpp"
 
 namespace Mln::Package {
 namespace {
 
-constexpr std::size_t kMaxRank = 16;
 constexpr std::uint64_t kParameterAlignment = 64;
 
 template <typename... Args>

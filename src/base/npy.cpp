@@ -8,6 +8,7 @@
 #include <mln/error.hpp>
 
 #include "base/checked.hpp"
+#include "base/max_rank.hpp"
 
 namespace Mln {
 namespace {
@@ -16,7 +17,6 @@ constexpr Error kBadFile{3160, "cannot read `{}` as a NumPy array: {}"};
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kHeaderAlignment = 64;
-constexpr std::size_t kMaxRank = 16;
 
 struct ElementType {
   std::string_view code;  ///< A kind and a size in bytes.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checked.hpp"
+#include "base/max_rank.hpp"
 #include "runtime/portable/buffer_calls.hpp"
 
 namespace Mln {
@@ -71,7 +72,7 @@ Buffer typed_clone(const Buffer& buffer) {
 }
 
 void check_shape(std::span<const std::int64_t> shape) {
-  if (shape.size() > Calls::kMaxRank) raise(kRankTooHigh, Calls::kMaxRank, shape.size());
+  if (shape.size() > kMaxRank) raise(kRankTooHigh, kMaxRank, shape.size());
   if (!element_count(shape)) raise(kBadShape, shape);
 }
 

@@ -5,6 +5,7 @@
 #include <mln/error.hpp>
 
 #include "base/checked.hpp"
+#include "base/max_rank.hpp"
 #include "compiler/weights/element_formats.hpp"
 
 namespace Mln::Compiler {
@@ -12,7 +13,6 @@ namespace {
 
 constexpr Error kBadCheckpoint{1201, "cannot read the checkpoint `{}`: {}"};
 constexpr std::uint64_t kMaxHeaderBytes = std::uint64_t{100} << 20;
-constexpr std::uint64_t kMaxRank = 16;
 
 }  // namespace
 

@@ -15,8 +15,6 @@ namespace Mln::Calls {
 
 using Detail::Handle;
 
-inline constexpr std::size_t kMaxRank = 16;
-
 [[nodiscard]] Handle buffer_create(std::size_t size, std::span<const std::int64_t> shape);
 [[nodiscard]] Handle buffer_share(Handle buffer);
 void buffer_release(Handle buffer) noexcept;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/max_rank.hpp"
 #include "runtime/buffer_data.hpp"
 #include "runtime/portable/buffer_calls.hpp"
 #include "runtime/portable/encoding.hpp"
@@ -25,7 +26,7 @@ constexpr std::size_t kMaxSignatureBytes = 4096;
 constexpr std::size_t kMaxGraphInputs = 65'536;
 
 U32 buffer_create(Guest& guest, U32 size, U32 shape, U32 rank) {
-  if (rank > Calls::kMaxRank) raise(kTooMany, Calls::kMaxRank, "dimensions");
+  if (rank > kMaxRank) raise(kTooMany, kMaxRank, "dimensions");
   guest.session.quota().check_buffer(size);
   return guest.buffers.add(Buffer(size, guest.memory.array<std::int64_t>(shape, rank)));
 }

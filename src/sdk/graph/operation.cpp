@@ -6,13 +6,13 @@
 #include <mln/sdk/scope.hpp>
 
 #include "base/checked.hpp"
+#include "base/max_rank.hpp"
 #include "sdk/graph/refusal.hpp"
 
 namespace Mln::Sdk {
 namespace {
 
 constexpr Error kRefused{1001, "{}({}): {}"};
-constexpr std::size_t kMaxRank = 16;
 
 }  // namespace
 

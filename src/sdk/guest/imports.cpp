@@ -5,6 +5,7 @@
 
 #include <mln/sdk/native/import.hpp>
 
+#include "base/max_rank.hpp"
 #include "runtime/portable/encoding.hpp"
 #include "sdk/guest/hosted/session_calls.hpp"
 
