@@ -63,7 +63,8 @@ def tidy_batches(sources: list[str]) -> list[tuple[list[str], bool]]:
     groups: dict[tuple[Path, str, str], list[str]] = defaultdict(list)
     for source in sources:
         path = Path(source)
-        is_program = re.search(r"^(int main|ENTRYPOINT)\(", path.read_text(), re.MULTILINE)
+        entry = r'^(int main|ENTRYPOINT|extern "C" int LLVMFuzzerTestOneInput)\('
+        is_program = re.search(entry, path.read_text(), re.MULTILINE)
         place = path if is_program else path.parent
         groups[place, path.suffix, cmake_flags.get(ROOT / path, "")].append(source)
     batches = [(group, bool(flags)) for (_, _, flags), group in groups.items()]
