@@ -90,6 +90,30 @@ def test_locked_refuses_a_change(app, file, old, new, words):
     output_of(app.synps("install", "--locked"))
 
 
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        'version = "0.0.9"\n',
+        'version = "0.1.0"\ndependencies = ["gone"]\n',
+    ],
+)
+def test_locked_accepts_the_standard_packages_of_another_release(app, earlier):
+    app.replace("synps.lock", 'version = "0.1.0"\n', earlier)
+    app.replace("synps.lock", locked(app)["tokenizer"]["hash"], "blake2b:" + "0" * 64)
+    if "gone" in earlier:
+        with lock_of(app).open("a") as lock:
+            lock.write('[[package]]\nname = "gone"\nversion = "0.1.0"\nsource = "standard"\n')
+            lock.write(f'location = "gone"\nhash = "blake2b:{"0" * 64}"\n')
+    before = lock_of(app).read_bytes()
+    result = app.synps("install", "--locked")
+    output_of(result)
+    assert "another release of PLeX (`tokenizer` has changed)" in result.stderr
+    assert lock_of(app).read_bytes() == before
+
+    app.replace("../lib/synps.toml", "1.0.0", "1.1.0")
+    assert "`lib` has changed" in refusal(app.synps("install", "--locked"), 503)
+
+
 @pytest.mark.parametrize("command", ["install", "build", "run", "test"])
 def test_locked_needs_a_lock(tmp_path, command):
     project = Project.from_example("hello", tmp_path)

@@ -182,6 +182,22 @@ std::string first_change(const Entries& before, const Entries& now) {
   return {};
 }
 
+/// The standard packages come with `synps`, so no lock can bring back those of an earlier release.
+/// Refusing them would break every locked build at each upgrade.
+void check_locked(Lock old, Lock now, Console& console) {
+  const std::string any_change = first_change(old.packages, now.packages);
+  const auto is_standard = [](const auto& entry) { return entry.second.source == "standard"; };
+  std::erase_if(old.packages, is_standard);
+  std::erase_if(now.packages, is_standard);
+  for (const std::string& change :
+       {first_change(old.packages, now.packages), first_change(old.models, now.models)}) {
+    if (!change.empty()) refuse_lock_change(change);
+  }
+  console.status("Note", message("the lock is from another release of PLeX ({}): `synps install` "
+                                 "brings it up to date",
+                                 any_change));
+}
+
 template <typename Entries>
 void report_revisions(const Entries& before, const Entries& now, Console& console) {
   for (const auto& [name, entry] : now) {
@@ -208,8 +224,8 @@ Lock settle_lock(const Resolution& resolution, const Installation& installation,
   lock.models = lock_models(root, options.refresh ? Lock{} : old, installation, options, console);
   if (lock == old) return lock;
   if (options.locked) {
-    const std::string change = first_change(old.packages, lock.packages);
-    refuse_lock_change(change.empty() ? first_change(old.models, lock.models) : change);
+    check_locked(old, lock, console);
+    return lock;
   }
   write_lock(resolution.lock_file, lock);
   report_revisions(old.packages, lock.packages, console);
