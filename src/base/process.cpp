@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -30,16 +31,32 @@ struct Pipe {
   FileDescriptor writer;
 };
 
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& settings) {
+  std::vector<std::string> all = settings;
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    const auto replaces = [&](std::string_view setting) {
+      return std::string_view(*inherited).starts_with(setting.substr(0, setting.find('=') + 1));
+    };
+    if (std::ranges::none_of(settings, replaces)) all.emplace_back(*inherited);
+  }
+  return all;
+}
+
 /// A running process. If nobody waits for it, it is killed.
 class Child {
  public:
   Child(const Command& command, int output, int errors) {
-    std::vector<char*> argv;
-    argv.reserve(command.arguments.size() + 1);
-    for (const std::string& word : command.arguments) {
-      argv.push_back(const_cast<char*>(word.c_str()));
-    }
-    argv.push_back(nullptr);
+    const std::vector<std::string> variables = environment_with(command.environment);
+    const std::vector<char*> argv = pointers_to(command.arguments);
+    const std::vector<char*> envp = pointers_to(variables);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -53,7 +70,7 @@ class Child {
     if (!command.directory.empty()) {
       posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
     }
-    const int failure = posix_spawnp(&id_, argv[0], &actions, nullptr, argv.data(), environ);
+    const int failure = posix_spawnp(&id_, argv[0], &actions, nullptr, argv.data(), envp.data());
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) raise(kCannotStart, command.arguments[0], system_error_text(failure));
   }
@@ -128,6 +145,13 @@ ProcessResult run_process(const Command& command) {
     result.status = WEXITSTATUS(status);
   }
   return result;
+}
+
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t\n\"'`$&|;<>()[]{}*?!#~\\") == std::string::npos) return text;
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
 }
 
 }  // namespace Mln

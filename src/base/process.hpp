@@ -19,6 +19,8 @@ struct Command {
   std::function<void(std::string_view)> on_line{};
   /// If set, standard output goes to this file instead, unchanged.
   std::string output{};
+  /// Each `NAME=value` replaces the caller's variable of that name.
+  std::vector<std::string> environment{};
 };
 
 struct ProcessResult {
@@ -37,5 +39,8 @@ struct ProcessResult {
 ///
 /// Throws Diagnostic E605 if it cannot be started.
 [[nodiscard]] ProcessResult run_process(const Command& command);
+
+/// `text` as one word of a shell's command, for a person to paste or for a tool that uses a shell.
+[[nodiscard]] std::string shell_word(const std::string& text);
 
 }  // namespace Mln

@@ -1,11 +1,15 @@
 #include "compiler/iree.hpp"
 
+#include <fcntl.h>
+
 #include <cstdio>
+#include <filesystem>
 
 #include <mln/error.hpp>
 #include <mlrt/graphrt.hpp>
 
 #include "base/atomic_file.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/mapped_file.hpp"
 #include "base/process.hpp"
 #include "compiler/mlir/listing.hpp"
@@ -13,6 +17,8 @@
 
 namespace Mln::Compiler {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr Error kFailed{304, "the IREE compiler {} at the graph path `{}`:\n{}"};
 
@@ -75,6 +81,14 @@ std::string response_file(const std::vector<std::string>& arguments) {
   return text;
 }
 
+/// IREE starts its linker through a shell, and quotes neither the linker's path nor its temporary
+/// files'. So those go into `folder`, by a name that needs no quotes.
+std::vector<std::string> shell_safe_environment(const fs::path& compiler,
+                                                const FileDescriptor& folder) {
+  return {"IREE_LLVM_EMBEDDED_LINKER_PATH=" + shell_word(compiler.parent_path() / "iree-lld"),
+          message("TMPDIR={}/fd/{}", fs::canonical("/proc/self"), folder.get())};
+}
+
 /// Gives the module the graph paths of its dispatches, for profiles, and removes the listing.
 void append_dispatch_paths(const std::string& module_path, const std::string& listing_path) {
   const auto paths = dispatch_paths_in(MappedFile(listing_path).text());
@@ -108,8 +122,12 @@ void run_iree(const IreeJob& job) {
   std::vector<std::string> options{"-o", job.output_path};
   if (!job.cpu_level.empty()) options.push_back("--iree-llvmcpu-target-cpu=" + job.cpu_level);
   options.insert(options.end(), job.flags.begin(), job.flags.end());
+  const FileDescriptor folder(
+      ::open(fs::absolute(job.output_path).parent_path().c_str(), O_PATH | O_CLOEXEC));
   // From standard input, because the output would otherwise hold the input's path.
-  Command command{.arguments = {job.compiler, "-"}, .input = job.mlir_path};
+  Command command{.arguments = {job.compiler, "-"},
+                  .input = job.mlir_path,
+                  .environment = shell_safe_environment(job.compiler, folder)};
   command.arguments.insert(command.arguments.end(), options.begin(), options.end());
   const std::string listing_path = job.output_path + ".listing";
   command.arguments.insert(
@@ -124,7 +142,7 @@ void run_iree(const IreeJob& job) {
               .with_location(path)
               .with_help(message("check `backend.flags` and the tuning spec, if there are any. To "
                                  "repeat the failure, run `{} @{}` in the project's folder",
-                                 job.compiler, job.reproducer_path)));
+                                 shell_word(job.compiler), shell_word(job.reproducer_path))));
   }
   append_dispatch_paths(job.output_path, listing_path);
   M::verify_bytecode(MappedFile(job.output_path).bytes());

@@ -73,18 +73,11 @@ State python_module(const Installation& installation, const std::string& name) {
   return found_if(output_of({installation.python, "-I", "-B", "-c", "import " + name}).has_value());
 }
 
-std::string shell_word(const std::string& text) {
-  if (text.find_first_of(" \t\n\"'`$&|;<>()[]{}*?!#~\\") == std::string::npos) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
 }  // namespace
 
 std::vector<Prerequisite> check_prerequisites(const Installation& installation) {
   const std::string apt = "sudo apt-get install";
-  const std::string pip = shell_word(installation.python) + " -m pip install";
+  const std::string pip = Mln::shell_word(installation.python) + " -m pip install";
   const Clang host(Mln::host_architecture());
   const Clang wasm(kWasmArchitecture);
   const std::string text = "text models";

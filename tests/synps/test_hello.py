@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from support.project import Project, diagnostic_of, mln, output_of
+from support.project import BUILD, Project, diagnostic_of, mln, output_of, run
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,20 @@ def test_any_folder_and_locale_give_the_same_bytes(hello, tmp_path):
     assert " 0 cached" in result.stderr
     artifact = "build/hello.mln"
     assert (moved.folder / artifact).read_bytes() == (hello.folder / artifact).read_bytes()
+
+
+def test_so_do_any_installation_and_temporary_folder(hello, tmp_path):
+    odd = tmp_path / "a b 'c\" $d;e"
+    for folder in ("bin", "libexec/synps", "tmp"):
+        (odd / folder).mkdir(parents=True)
+    shutil.copy(BUILD / "bin/synps", odd / "bin")
+    for name in ("lib", "share", "libexec/synps/venv"):
+        (odd / name).symlink_to(BUILD / name)
+    ignore = shutil.ignore_patterns("build")
+    project = shutil.copytree(hello.folder, tmp_path / "hello", ignore=ignore)
+    output_of(run(odd / "bin/synps", "build", cwd=project, env={"TMPDIR": odd / "tmp"}))
+    artifact = "build/hello.mln"
+    assert (project / artifact).read_bytes() == (hello.folder / artifact).read_bytes()
 
 
 def test_import_with_no_provider_fails_the_build(hello):
