@@ -122,6 +122,13 @@ def test_an_unknown_shell_is_misuse(program):
     assert "csh" in result.stderr
 
 
+@pytest.mark.parametrize("program", ["synps", "mln"])
+def test_an_unknown_command_is_named(program):
+    result = run(BUILD / "bin" / program, "frob", "app.mln")
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert "`frob`" in result.stderr
+
+
 def on_a_terminal(folder, no_color, program, *arguments):
     reader, terminal = os.openpty()
     env = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}

@@ -2,9 +2,12 @@
 
 // `--version`, the examples and `completion`. A header, since CLI11 is slow to compile twice.
 
+#include <algorithm>
 #include <array>
+#include <cstdio>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 
@@ -61,6 +64,16 @@ inline void print_completion(const CLI::App& app, const std::string& shell) {
     program.commands.push_back(to_complete(*command));
   }
   print(Completion::script(shell, program));
+}
+
+/// Says so if `word` is neither a command nor an option. CLI11 would not name it.
+inline bool check_command(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (word.starts_with('-') || std::ranges::count(names, word) != 0) return true;
+  std::fprintf(stderr, "%sRun with --help for the commands.\n",
+               printable_line(message("`{}` is not a command", word)).c_str());
+  return false;
 }
 
 /// Call it once every other command is there.

@@ -139,6 +139,7 @@ int run_command(int argc, char** argv) {
   add_configuration(*devices, options.configuration);
 
   Mln::Tool::add_help(app);
+  if (argc > 1 && !Mln::Tool::check_command(app, argv[1])) return kUsage;
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
