@@ -119,8 +119,8 @@ def library() -> Any:
     path = os.environ.get("MLN_RUNTIME_LIBRARY") or _installed_library()
     try:
         loaded = ctypes.CDLL(path)
-        if (version := loaded.mln_c_api_version()) != API_VERSION:
-            raise OSError(f"its C interface is version {version}, not {API_VERSION}")
+        if (version := loaded.mln_c_api_version()) < API_VERSION:
+            raise OSError(f"its C interface is version {version}, older than {API_VERSION}")
         for name, letters in PROTOTYPES.items():
             function = loaded[f"mln_{name}"]
             function.restype, *function.argtypes = (_TYPES[letter] for letter in letters)

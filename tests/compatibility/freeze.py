@@ -7,6 +7,7 @@ It asks the Hugging Face Hub for one commit, which goes into the lock.
 
 import argparse
 import importlib
+import json
 import lzma
 import os
 import shutil
@@ -15,7 +16,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from compatibility.release import MANIFESTS, Release, build, exported_symbols, session_of
+from compatibility.release import (
+    MANIFESTS,
+    Release,
+    build,
+    exported_symbols,
+    session_of,
+    type_layouts,
+)
 from safetensors.numpy import save
 from support.hosts import LIBRARY
 from support.project import BUILD, ROOT, Project, mln, output_of, run
@@ -88,6 +96,8 @@ def freeze(release, scratch):
     stored.write("publisher.pub", (scratch / "publisher.pub").read_bytes())
     stored.write("app.state", saved_state(artifacts[0], reference))
     stored.write("exports.txt", "".join(f"{name}\n" for name in sorted(exported_symbols())))
+    layouts = sorted(type_layouts().items())
+    stored.write("layouts.jsonl", "".join(f"{json.dumps(layout)}\n" for layout in layouts))
 
 
 def main():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import myelin
 from support.hosts import LIBRARY
-from support.project import Project, output_of, run
+from support.project import ROOT, Project, output_of, run
 
 #: Each artifact, and its manifest in app/.
 MANIFESTS = {"app": "synps.toml", "devices": "devices.toml"}
@@ -62,3 +62,19 @@ def exported_symbols():
     """Without the weak ones, of which a host has copies of its own."""
     listing = output_of(run("nm", "--dynamic", "--defined-only", LIBRARY)).decode()
     return set(re.findall(r" [TDBR] (\w+)", listing))
+
+
+def type_layouts():
+    """The size and the offsets, in bits, of each type that a host and the library share."""
+    patterns = ["mln/*.hpp", "mln/runtime/*.hpp", "mln/c/runtime.h"]
+    headers = [path for pattern in patterns for path in (ROOT / "include").glob(pattern)]
+    source = "".join(f'#include "{header}"\n' for header in headers).encode()
+    flags = ["-std=c++20", f"-I{ROOT}/include", "-fsyntax-only", "-xc++", "-"]
+    for option in ("complete", "simple"):
+        flags += ["-Xclang", f"-fdump-record-layouts-{option}"]
+    dump = output_of(run("clang++-19", *flags, stdin=source)).decode()
+    record = r"^Type: (?:\w+ )?((?:Mln::|mln_)[\w:]+)$.*? Size:(\d+).*?FieldOffsets: \[(.*?)\]"
+    return {
+        name: [int(number) for number in re.findall(r"\d+", f"{size} {offsets}")]
+        for name, size, offsets in re.findall(record, dump, re.MULTILINE | re.DOTALL)
+    }

@@ -1,12 +1,13 @@
 """What version 1 stored: it is whole, it covers the format, and the commands still take it."""
 
+import json
 import re
 import shutil
 import sys
 
 import pytest
 from compatibility.container import Container
-from compatibility.release import MANIFESTS, V1, Release, exported_symbols
+from compatibility.release import MANIFESTS, V1, Release, exported_symbols, type_layouts
 from support.project import ROOT, mln, output_of, run
 
 CODECS = ["f32", "f16", "bf16", "q8", "q4"]
@@ -47,6 +48,17 @@ def test_every_symbol_is_still_exported():
     stored = set((V1.stored / "exports.txt").read_text().split())
     assert {"mln_session_load", "_ZN3Mln7Runtime7sessionEv"} <= stored
     assert stored - exported_symbols() == set()
+
+
+def test_every_type_that_a_compiled_host_knows_has_its_layout():
+    stored = dict(map(json.loads, (V1.stored / "layouts.jsonl").read_text().splitlines()))
+    assert {"Mln::Runtime::Options", "Mln::Package::Contents", "mln_input_t"} <= set(stored)
+    now = type_layouts()
+    for name, (size, *offsets) in stored.items():
+        if name.startswith("mln_") and name not in ("mln_input_t", "mln_requirements_t"):
+            assert now[name][1 : len(offsets) + 1] == offsets, name
+        else:
+            assert now[name] == [size, *offsets], name
 
 
 def test_a_released_folder_is_unchanged():

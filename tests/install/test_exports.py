@@ -43,5 +43,11 @@ def test_every_declared_function_is_exported(declared):
     assert public - symbols(b"T", "--dynamic", LIBRARY) == set()
 
 
+def test_the_sdk_keeps_the_libraries_inside_it_to_itself():
+    exported = symbols(b"A-Za-z", "--dynamic", BUILD / "lib/libmln_sdk.so")
+    assert exported
+    assert [name for name in exported if not re.search("Mln|Syn", name)] == []
+
+
 def test_it_has_a_versioned_soname():
     assert b"soname: [libmln_runtime.so.1]" in output_of(run("readelf", "--dynamic", LIBRARY))
