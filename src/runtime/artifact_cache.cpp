@@ -22,9 +22,10 @@ std::string name_of(const std::string& path) {
 
 std::shared_ptr<Artifact> ArtifactCache::load(const std::string& path) {
   if (!configuration_.trusted_keys.empty()) return load_trusted(path);
+  const Inode inode = inode_of(path);
   Package::File file = Package::File::open(path);
   const std::scoped_lock lock(mutex_);
-  return admit(std::move(file)).artifact;
+  return admit(std::move(file), inode).artifact;
 }
 
 std::shared_ptr<Artifact> ArtifactCache::load_trusted(const std::string& path) {
@@ -37,8 +38,11 @@ std::shared_ptr<Artifact> ArtifactCache::load_trusted(const std::string& path) {
   if (stamp && known != entries_.end() && known->second.checked == stamp) {
     return known->second.artifact;
   }
-  Entry& entry = admit(Package::File::open_trusted(path, configuration_.trusted_keys,
-                                                   configuration_.trusted_storage));
+  const Package::File::Storage storage = configuration_.trusted_storage;
+  // A sealed copy with the same digest is as good as a new one.
+  const Inode inode = storage == Package::File::Storage::InPlace ? inode_of(path) : Inode{};
+  Entry& entry =
+      admit(Package::File::open_trusted(path, configuration_.trusted_keys, storage), inode);
   entry.checked = stamp;
   return entry.artifact;
 }
@@ -54,11 +58,20 @@ std::optional<ArtifactCache::Stamp> ArtifactCache::settled_stamp(const std::stri
                static_cast<std::uint64_t>(status.st_ctim.tv_nsec)};
 }
 
-ArtifactCache::Entry& ArtifactCache::admit(Package::File file) {
+ArtifactCache::Inode ArtifactCache::inode_of(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? Inode{status.st_dev, status.st_ino} : Inode{};
+}
+
+ArtifactCache::Entry& ArtifactCache::admit(Package::File file, const Inode& inode) {
   Entry& entry = entries_[name_of(file.path())];
-  if (!entry.artifact || entry.artifact->file().digest() != file.digest()) {
-    entry = {std::make_shared<Artifact>(std::move(file), configuration_, devices_), std::nullopt};
+  // The digest alone would keep a file with damaged weights after a whole one has replaced it.
+  if (entry.artifact && entry.artifact->file().digest() == file.digest() && entry.inode == inode) {
+    return entry;
   }
+  // First, or the new providers would bind to the old bundled libraries, by their SONAMEs.
+  entry = {};
+  entry = {std::make_shared<Artifact>(std::move(file), configuration_, devices_), inode};
   return entry;
 }
 

@@ -28,15 +28,19 @@ class ArtifactCache {
  private:
   /// Changes when a file does: its device, inode, size and time of change.
   using Stamp = std::array<std::uint64_t, 5>;
+  /// A device, and a file's number on it.
+  using Inode = std::array<std::uint64_t, 2>;
 
   struct Entry {
     std::shared_ptr<Artifact> artifact;
-    std::optional<Stamp> checked;  ///< Of the file whose signature was last checked.
+    Inode inode{};                   ///< Of the file that it maps.
+    std::optional<Stamp> checked{};  ///< Of the file whose signature was last checked.
   };
 
   [[nodiscard]] static std::optional<Stamp> settled_stamp(const std::string& path);
   [[nodiscard]] std::shared_ptr<Artifact> load_trusted(const std::string& path);
-  Entry& admit(Package::File file);
+  [[nodiscard]] static Inode inode_of(const std::string& path);
+  Entry& admit(Package::File file, const Inode& inode);
 
   const Configuration& configuration_;
   Devices& devices_;
