@@ -60,6 +60,7 @@ class SessionCore::Turn {
   ~Turn() {
     session_.running_ = outer_running_;
     if (!outermost_) return;
+    session_.is_loading_ = false;
     session_.invocation_.reset();
     session_.thread_.reset();
     session_.caller_.store({});
@@ -100,6 +101,7 @@ auto SessionCore::within_deadline(const Call& call) {
 void SessionCore::load(const std::string& path, std::string_view backend) {
   const Turn turn(*this, Turn::Exclusive);
   const ScopedSpan span(*this, Profile::Kind::Load, path);
+  is_loading_ = true;
   try {
     std::list<Application> loaded;
     within_deadline([&] {
@@ -217,6 +219,8 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
 
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
   const Turn turn(*this, Turn::MayNest);
+  // It would pass for the host's, which has no quota.
+  if (is_loading_) raise(diagnostic(kBusy).with_help("a static constructor cannot use a state"));
   if (running_ == nullptr) return open_state(states_, name, {}, size, value);
   const std::string_view owner = owner_of(running_->file().digest());
   if (states_.find(name, owner) == nullptr && states_.find(name) == nullptr) {

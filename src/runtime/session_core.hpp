@@ -93,6 +93,7 @@ class SessionCore final : public Services {
   std::optional<BorrowedThread> thread_;  // during a turn
   std::optional<Invocation> invocation_;
   Application* running_ = nullptr;  // whose entrypoint, graph or hook is innermost
+  bool is_loading_ = false;
 };
 
 /// Throws Diagnostic E3002 for a Session that has been moved from.

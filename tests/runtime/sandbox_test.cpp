@@ -216,6 +216,15 @@ TEST_F(Sandbox, RefusesAnImportOrExportOfAnyOtherType) {
   }
 }
 
+TEST_F(Sandbox, AStaticConstructorGetsNoState) {
+  constexpr const char* kState =
+      R"((import "mln" "state" (func $state (param i32 i32 i32 i32) (result i32))))";
+  std::string text = message(kGuest, kState, "(local.get $input)");
+  text.insert(text.size() - 1, R"((func (export "_initialize")
+      (drop (call $state (i32.const 16) (i32.const 5) (i32.const 4) (i32.const 0)))))");
+  EXPECT_THAT([&] { run_module(text); }, Raises("E3055", "static constructor"));
+}
+
 /// Does `body` as often as its input has bytes, and counts on in `$i` and at the address 256.
 std::string repeating(std::string_view body) {
   constexpr const char* kImports = R"(
