@@ -26,6 +26,7 @@ constexpr std::uint32_t kInvalidFile = 3230;
 constexpr std::uint32_t kUnknownKey = 3231;
 constexpr std::uint32_t kInvalidValue = 3232;
 constexpr Error kCannotLook{606, "cannot tell whether there is a `{}`: {}"};
+constexpr Error kFolderClosed{3236, "the working directory cannot be entered, so no `{}` is read"};
 constexpr Error kInvalidVariable{kInvalidValue, "the environment variable `{}` cannot be `{}`"};
 
 constexpr const char* kDefaultFile = "myelin.toml";
@@ -205,8 +206,12 @@ bool has_default_file() {
   // Not `stat`: a dangling link is a file that its owner wants read.
   struct stat status{};
   if (::lstat(kDefaultFile, &status) == 0) return true;
+  if (errno == ENOENT) return false;
   // A service is often left in a folder that its user cannot enter.
-  if (errno == ENOENT || errno == EACCES) return false;
+  if (errno == EACCES) {
+    warn(diagnostic(kFolderClosed, kDefaultFile).with_help("give the configuration's path"));
+    return false;
+  }
   // Any other failure is no proof of absence, and the file may list `trusted_keys`.
   raise(kCannotLook, kDefaultFile, system_error_text());
 }

@@ -162,6 +162,30 @@ def test_load_takes_only_what_a_trusted_key_signed(signed, unsigned, more):
     refusal(mln("verify", signed), 3603)
 
 
+@pytest.mark.parametrize("configuration", [None, "site/a.toml"])
+def test_a_whole_file_replaces_a_damaged_one_of_the_same_digest(signed, configuration):
+    Project("site").replace("a.toml", "]\ntrusted", "]\nprivate_copy = false\ntrusted")
+    shutil.copy(signed, "whole.mln")
+    with myelin.Runtime(configuration) as runtime:
+        runtime.session().load(signed)
+        damage_weights(signed)
+        os.rename("whole.mln", signed)
+        session = runtime.session()
+        session.load(signed)
+        assert session.invoke(ONES) == WEIGHTS
+
+
+def test_a_working_folder_that_cannot_be_entered_gets_a_warning(signed, tmp_path):
+    (tmp_path / "closed").mkdir()
+    # Root could enter it anyway.
+    powerless = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    command = [*powerless, "sh", "-c", 'chmod 0 .; "$@"', "sh", MLN, "run", signed]
+    result = run(*command, stdin=ONES, cwd="closed")
+    os.chmod("closed", 0o700)
+    assert output_of(result) == WEIGHTS
+    assert "warning[E3236]" in result.stderr
+
+
 def test_no_code_runs_before_the_check(signed, tmp_path):
     manifest = '[package]\nname = "n"\nversion = "1"\n[entrypoint]\npackage = "n"\n'
     source = """

@@ -94,6 +94,15 @@ def test_a_failure_ends_the_job_and_names_its_cause(value, entrypoint, options, 
     assert cause in "".join(traceback.format_exception(failure.value))
 
 
+def test_the_callers_default_configuration_reaches_the_workers(tmp_path, monkeypatch):
+    artifact = os.path.abspath("app.mln")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "myelin.toml").write_text('[runtime]\ntrusted_keys = ["absent.pub"]\n')
+    with pytest.raises(ray.exceptions.RayError) as failure:
+        answers(["a"], "application.count", artifact=artifact)
+    assert "absent.pub" in "".join(traceback.format_exception(failure.value))
+
+
 def test_the_documented_examples():
     names = {}
     exec("".join(code_blocks("ray.md", "python")[:2]), names)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from .._library import Path
 from .._session import Runtime
 
+_DEFAULT_CONFIGURATION = "myelin.toml"
+
 
 @dataclass(frozen=True)
 class Artifact:
@@ -31,7 +33,10 @@ class Artifact:
 def for_workers(artifact: Artifact | Path) -> Artifact:
     """With absolute paths, since a worker has another working directory."""
     given = artifact if isinstance(artifact, Artifact) else Artifact(artifact)
-    configuration = given.configuration and os.path.abspath(given.configuration)
+    # The default file too: a worker that missed it would not know its `trusted_keys`.
+    default = _DEFAULT_CONFIGURATION if os.path.lexists(_DEFAULT_CONFIGURATION) else None
+    named = given.configuration or default
+    configuration = named and os.path.abspath(named)
     return replace(given, path=os.path.abspath(given.path), configuration=configuration)
 
 
