@@ -6,8 +6,9 @@ import pytest
 from fuzz.runner import Progress, prepare, program
 from fuzz.seeds import WRITERS
 from support.project import run
+from support.sanitizers import needs_plain_build
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 RUNS = 2000
 

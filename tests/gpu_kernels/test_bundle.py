@@ -5,8 +5,9 @@ import sys
 
 import pytest
 from support.project import ROOT, mln, output_of, run
+from support.sanitizers import needs_plain_build
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import os
 import pytest
 from support.chat import chat_project  # noqa: F401
 from support.project import BUILD, ROOT, mln, output_of, run
-from support.sanitizers import needs_plain_memory
+from support.sanitizers import needs_plain_build, needs_plain_memory
 from support.tiny_llama import write_tiny_llama
 
 HOST = BUILD / "tests" / "chat_host"
@@ -59,6 +59,7 @@ def test_eight_sessions_at_once_answer_as_alone_and_cost_5_mib_each(model, reque
 
 @pytest.mark.full
 @pytest.mark.parametrize("model", ["tiny", "real"])
+@needs_plain_build
 def test_eight_sessions_at_once_are_clean_under_thread_sanitizer(model, request):
     sanitized = ROOT / "build-tsan" / "tests" / "chat_host"
     if not sanitized.exists():

@@ -7,8 +7,9 @@ import shutil
 import pytest
 from support.installed import assert_embeds_hello, documented, package
 from support.project import ROOT, code_blocks, output_of, run
+from support.sanitizers import needs_plain_build
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 
 def dependencies():

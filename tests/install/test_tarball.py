@@ -6,8 +6,9 @@ import shutil
 import pytest
 from support.installed import assert_embeds_hello, bash, documented, package
 from support.project import Project, code_blocks, output_of, run
+from support.sanitizers import needs_plain_build
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 
 def test_the_library_is_stripped_and_under_5_mb(from_tarball):

@@ -8,8 +8,9 @@ import pytest
 from support.installed import Environment, assert_embeds_hello, documented, package
 from support.project import BUILD, ROOT, Project, diagnostic_of, output_of, run
 from support.providers import NATIVE, c_project, returning
+from support.sanitizers import needs_plain_build
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 
 def assert_answers(environment, folder):

@@ -5,10 +5,12 @@ import shutil
 
 import pytest
 from support.project import ROOT, output_of, run
+from support.sanitizers import needs_plain_build
 
 PROGRAM = ROOT / "build-aarch64-test/tests/kernels_test"
 pytestmark = [
     pytest.mark.full,
+    needs_plain_build,
     pytest.mark.skipif(
         not PROGRAM.exists() or not shutil.which("qemu-aarch64"),
         reason="needs qemu-user, and the program that `./dev test --full` builds for aarch64",

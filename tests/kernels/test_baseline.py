@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from support.project import BUILD, output_of, run
+from support.sanitizers import needs_plain_build
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 build")
 
@@ -23,6 +24,7 @@ def test_files_of_an_instruction_set_share_no_code_with_others(folder):
 
 @pytest.mark.full
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+@needs_plain_build
 def test_reference_kernels_run_on_a_cpu_without_avx():
     selection = "--gtest_filter=*Depend*/reference:Rows.*/reference:Rows.*/avx2:Packing.*:Instr*"
     result = run("qemu-x86_64", "-cpu", "qemu64", BUILD / "tests/kernels_test", selection)

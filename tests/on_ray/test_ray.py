@@ -9,9 +9,10 @@ import pytest
 from support import local_ray
 from support.examples import session_of, workshop  # noqa: F401
 from support.project import BUILD, Project, run
+from support.sanitizers import needs_plain_build
 from support.tiny_bert import WORDS, TinyBert
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, needs_plain_build]
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,10 @@ needs_plain_memory = pytest.mark.skipif(
     bool(SANITIZERS), reason="AddressSanitizer takes memory and address space of its own"
 )
 
+needs_plain_build = pytest.mark.skipif(
+    bool(SANITIZERS), reason="it runs another build, or this one where a sanitizer cannot start"
+)
+
 
 def python_environment():
     """Python is not instrumented, so it must start with the sanitizer's library."""

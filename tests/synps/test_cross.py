@@ -6,11 +6,13 @@ import shutil
 import pytest
 from support.project import ROOT, Project, code_blocks, diagnostic_of, mln, output_of, run
 from support.providers import c_project, returning
+from support.sanitizers import needs_plain_build
 
 ARM_MLN = ROOT / "build-aarch64-test/bin/mln"
 LIBRARIES = "/usr/aarch64-linux-gnu/lib"
 pytestmark = [
     pytest.mark.full,
+    needs_plain_build,
     pytest.mark.skipif(
         platform.machine() != "x86_64" or not ARM_MLN.exists() or not shutil.which("qemu-aarch64"),
         reason="needs qemu-user, and `./dev build aarch64-test` on x86-64",
