@@ -42,7 +42,8 @@ def test_a_gpu_that_is_first_used_later_reads_the_file_that_was_loaded(build, tm
     settings += "[policies.'net.b']\nloading.mode = 'streamed'"
     shutil.copy(build(settings), tmp_path / "app.mln")
     shutil.copy(build(settings, MATRICES + 1), tmp_path / "other.mln")
-    (tmp_path / "myelin.toml").write_text("[runtime]\nscheduler = 'latency'\ncufile = true\n")
+    runtime = "[runtime]\nscheduler = 'latency'\ncufile = true\n"
+    (tmp_path / "myelin.toml").write_text(runtime + "[backend.local]\n[backend.vulkan]\n")
     printed = output_of(run_python("-c", REPLACING_HOST, cwd=tmp_path))
     *answers, devices = printed.decode().splitlines()
     assert answers == [str(EXPECTED.tolist())] * 6
