@@ -93,11 +93,12 @@ std::string_view decode(std::string_view text, const KeyFormat& format, KeyBytes
   }
   text.remove_prefix(text.find(format.first_line) + format.first_line.size());
   if (!has(format.last_line)) return "it is cut short";
+  text = text.substr(0, text.find(format.last_line));
 
   Wiped<std::uint8_t, kMaxDerBytes> der;
   std::size_t size = 0;
-  if (sodium_base642bin(der.data(), der.size(), text.data(), text.find(format.last_line), " \t\r\n",
-                        &size, nullptr, kBase64) != 0 ||
+  if (sodium_base642bin(der.data(), der.size(), text.data(), text.size(), " \t\r\n", &size, nullptr,
+                        kBase64) != 0 ||
       size != format.prefix.size() + key.size() ||
       std::memcmp(der.data(), format.prefix.data(), format.prefix.size()) != 0) {
     return "it is damaged, or not for Ed25519";
