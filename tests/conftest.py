@@ -14,9 +14,10 @@ def pytest_addoption(parser):
 def pytest_configure():
     # Only after `register_assert_rewrite`, as in the fixtures below.
     from support.hosts import LIBRARY
+    from support.project import BUILD
     from support.sanitizers import python_environment
 
-    os.environ["MLN_RUNTIME_LIBRARY"] = str(LIBRARY)
+    os.environ.update(PLEX_BUILD_DIR=str(BUILD), MLN_RUNTIME_LIBRARY=str(LIBRARY))
     wanted = python_environment()
     if not wanted.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | wanted)
