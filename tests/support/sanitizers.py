@@ -10,6 +10,17 @@ from support.project import BUILD, output_of, run
 
 SANITIZERS = re.search(r"^PLEX_SANITIZE:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
 
+_OPTIONS = ":".join(
+    [
+        # Some tests crash a package's code on purpose, and expect the signal.
+        "handle_segv=0:handle_sigbus=0:handle_sigfpe=0",
+        # Some preload a library of their own.
+        "verify_asan_link_order=0",
+        # Lavapipe frees millions of tiny blocks that each take two pages, but count as tiny here.
+        "quarantine_size_mb=16",
+    ]
+)
+
 needs_plain_memory = pytest.mark.skipif(
     bool(SANITIZERS), reason="AddressSanitizer takes memory and address space of its own"
 )
@@ -27,7 +38,10 @@ def python_environment():
     names = [f"libclang_rt.asan-{os.uname().machine}.so", "libstdc++.so"]
     paths = [output_of(run("clang++-19", f"-print-file-name={name}")).decode() for name in names]
     # Python itself does not free everything.
-    return {"LD_PRELOAD": " ".join(map(str.strip, paths)), "LSAN_OPTIONS": "detect_leaks=0"}
+    return {
+        "LD_PRELOAD": " ".join(map(str.strip, paths)),
+        "ASAN_OPTIONS": f"{_OPTIONS}:detect_leaks=0",
+    }
 
 
 class SanitizerLog:
@@ -35,10 +49,8 @@ class SanitizerLog:
 
     def __init__(self, folder: Path):
         self._folder = folder
-        # Some tests crash a package's code on purpose, and expect the signal.
-        signals = "handle_segv=0:handle_sigbus=0:handle_sigfpe=0"
         self.environment = {
-            "ASAN_OPTIONS": f"log_path='{folder}/report':{signals}:verify_asan_link_order=0",
+            "ASAN_OPTIONS": f"log_path='{folder}/report':{_OPTIONS}",
             "UBSAN_OPTIONS": "print_stacktrace=1",
         }
 
