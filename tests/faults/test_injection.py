@@ -109,6 +109,7 @@ def test_an_interrupted_or_short_transfer_is_no_failure(folders):
     assert failed_steps(folders["trusted"], "c++", "interruption", "once") == set()
 
 
+@pytest.mark.skipif(bool(SANITIZERS), reason="the check of an object's type needs a descriptor")
 def test_descriptors_run_out(folders):
     failed = failed_steps(folders["trusted"], "c++", "descriptors", "lasting")
     assert failed >= {"runtime", "load", "save-file", "restore-file"}

@@ -14,6 +14,8 @@ _OPTIONS = ":".join(
     [
         # Some tests crash a package's code on purpose, and expect the signal.
         "handle_segv=0:handle_sigbus=0:handle_sigfpe=0",
+        # Some ask for too much memory, and expect a diagnostic.
+        "allocator_may_return_null=1",
         # Some preload a library of their own.
         "verify_asan_link_order=0",
         # Lavapipe frees millions of tiny blocks that each take two pages, but count as tiny here.
@@ -60,4 +62,5 @@ class SanitizerLog:
         for path in self._folder.iterdir():
             reports += path.read_text(errors="replace")
             path.unlink()
-        return reports
+        # A forked child only remarks that its parent's threads are gone.
+        return re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", reports)
