@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <ctime>
 #include <filesystem>
 #include <utility>
 
@@ -22,7 +21,7 @@ std::string name_of(const std::string& path) {
 
 std::shared_ptr<Artifact> ArtifactCache::load(const std::string& path) {
   if (!configuration_.trusted_keys.empty()) return load_trusted(path);
-  const Inode inode = inode_of(path);
+  const Inode inode = stamp_of(path).inode;
   Package::File file = Package::File::open(path);
   const std::scoped_lock lock(mutex_);
   return admit(std::move(file), inode).artifact;
@@ -33,34 +32,28 @@ std::shared_ptr<Artifact> ArtifactCache::load_trusted(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   // The stamp only spares each new Session from hashing the weights. If it misses a change, what
   // runs is still the artifact that was checked.
-  const std::optional<Stamp> stamp = settled_stamp(path);
+  const std::time_t now = std::time(nullptr);
+  const Stamp stamp = stamp_of(path);
   const auto known = entries_.find(name_of(path));
-  if (stamp && known != entries_.end() && known->second.checked == stamp) {
-    return known->second.artifact;
-  }
+  if (known != entries_.end() && known->second.checked == stamp) return known->second.artifact;
+
   const Package::File::Storage storage = configuration_.trusted_storage;
   // A sealed copy with the same digest is as good as a new one.
-  const Inode inode = storage == Package::File::Storage::InPlace ? inode_of(path) : Inode{};
+  const Inode inode = storage == Package::File::Storage::InPlace ? stamp.inode : Inode{};
   Entry& entry =
       admit(Package::File::open_trusted(path, configuration_.trusted_keys, storage), inode);
-  entry.checked = stamp;
+  const bool has_settled = stamp != Stamp{} && stamp.changed_seconds + kTickSeconds < now;
+  entry.checked = has_settled ? std::optional(stamp) : std::nullopt;
   return entry.artifact;
 }
 
-std::optional<ArtifactCache::Stamp> ArtifactCache::settled_stamp(const std::string& path) {
-  const std::time_t now = std::time(nullptr);
+ArtifactCache::Stamp ArtifactCache::stamp_of(const std::string& path) {
   struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 || status.st_ctim.tv_sec + kTickSeconds >= now) {
-    return std::nullopt;
-  }
-  return Stamp{status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
-               static_cast<std::uint64_t>(status.st_ctim.tv_sec),
-               static_cast<std::uint64_t>(status.st_ctim.tv_nsec)};
-}
-
-ArtifactCache::Inode ArtifactCache::inode_of(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 ? Inode{status.st_dev, status.st_ino} : Inode{};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return {{status.st_dev, status.st_ino},
+          status.st_size,
+          status.st_ctim.tv_sec,
+          status.st_ctim.tv_nsec};
 }
 
 ArtifactCache::Entry& ArtifactCache::admit(Package::File file, const Inode& inode) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <ctime>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -26,10 +27,18 @@ class ArtifactCache {
   [[nodiscard]] std::shared_ptr<Artifact> load(const std::string& path);
 
  private:
-  /// Changes when a file does: its device, inode, size and time of change.
-  using Stamp = std::array<std::uint64_t, 5>;
   /// A device, and a file's number on it.
   using Inode = std::array<std::uint64_t, 2>;
+
+  /// Changes when a file does. All zero if there is no file.
+  struct Stamp {
+    Inode inode{};
+    std::int64_t size = 0;
+    std::time_t changed_seconds = 0;
+    std::int64_t changed_nanoseconds = 0;
+
+    bool operator==(const Stamp&) const = default;
+  };
 
   struct Entry {
     std::shared_ptr<Artifact> artifact;
@@ -37,9 +46,8 @@ class ArtifactCache {
     std::optional<Stamp> checked{};  ///< Of the file whose signature was last checked.
   };
 
-  [[nodiscard]] static std::optional<Stamp> settled_stamp(const std::string& path);
+  [[nodiscard]] static Stamp stamp_of(const std::string& path);
   [[nodiscard]] std::shared_ptr<Artifact> load_trusted(const std::string& path);
-  [[nodiscard]] static Inode inode_of(const std::string& path);
   Entry& admit(Package::File file, const Inode& inode);
 
   const Configuration& configuration_;
