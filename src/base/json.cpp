@@ -1,8 +1,5 @@
 #include "base/json.hpp"
 
-#include <sstream>
-#include <string>
-
 #include <nlohmann/json.hpp>
 
 #include <mln/error.hpp>
@@ -33,9 +30,16 @@ void check_nesting(std::string_view text, std::string_view source) {
   }
 }
 
-[[noreturn]] void refuse(std::string_view source, const nlohmann::json::exception& error) {
-  const std::string_view reason = error.what();
-  raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
+/// Builds in place, unlike `json::parse`, so that half a document is the caller's to destroy.
+void parse_into(nlohmann::json& root, std::string_view text, std::string_view source) {
+  check_nesting(text, source);
+  nlohmann::detail::json_sax_dom_parser<nlohmann::json> builder(root);
+  try {
+    nlohmann::json::sax_parse(text, &builder);
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view reason = error.what();
+    raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
+  }
 }
 
 /// From the leaves up, since destroying an empty array or object allocates nothing.
@@ -48,12 +52,9 @@ void empty_out(nlohmann::json& value) {
 }  // namespace
 
 nlohmann::json parse_json(std::string_view text, std::string_view source) {
-  check_nesting(text, source);
-  try {
-    return nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    refuse(source, error);
-  }
+  nlohmann::json root;
+  parse_into(root, text, source);
+  return root;
 }
 
 void DismantleJson::operator()(nlohmann::json* root) const {
@@ -62,16 +63,8 @@ void DismantleJson::operator()(nlohmann::json* root) const {
 }
 
 JsonDocument parse_json_document(std::string_view text, std::string_view source) {
-  check_nesting(text, source);
   JsonDocument root(new nlohmann::json);
-  // Unlike `parse`, this builds in place, so that half a document is dismantled too.
-  std::istringstream stream{std::string(text)};
-  try {
-    stream >> *root;
-  } catch (const nlohmann::json::exception& error) {
-    refuse(source, error);
-  }
-  if (!(stream >> std::ws).eof()) raise(kInvalidJson, source, "there is text after its end");
+  parse_into(*root, text, source);
   return root;
 }
 
