@@ -60,11 +60,11 @@ std::vector<Buffer> Runtime::Session::invoke(std::string_view path, BufferList i
 }
 
 Runtime::Session::State Runtime::Session::state(std::string_view name, std::size_t size) {
-  return State(core_of(handle_).state(name, size, Buffer()));
+  return State(core_of(handle_).host_state(name, size, Buffer()));
 }
 
 Runtime::Session::State Runtime::Session::state(std::string_view name, const Buffer& value) {
-  return State(core_of(handle_).state(name, value.size(), value));
+  return State(core_of(handle_).host_state(name, value.size(), value));
 }
 
 Buffer Runtime::Session::save_state() {

@@ -60,7 +60,6 @@ class SessionCore::Turn {
   ~Turn() {
     session_.running_ = outer_running_;
     if (!outermost_) return;
-    session_.is_loading_ = false;
     session_.invocation_.reset();
     session_.thread_.reset();
     session_.caller_.store({});
@@ -101,7 +100,6 @@ auto SessionCore::within_deadline(const Call& call) {
 void SessionCore::load(const std::string& path, std::string_view backend) {
   const Turn turn(*this, Turn::Exclusive);
   const ScopedSpan span(*this, Profile::Kind::Load, path);
-  is_loading_ = true;
   try {
     std::list<Application> loaded;
     within_deadline([&] {
@@ -217,14 +215,21 @@ std::vector<Buffer> SessionCore::run_graph(std::string_view path, BufferList inp
   return owner->run(*found, inputs, cancellation_);
 }
 
+Buffer SessionCore::host_state(std::string_view name, std::size_t size, const Buffer& value) {
+  const Turn turn(*this, Turn::MayNest);
+  return running_ == nullptr ? open_state(states_, name, {}, size, value)
+                             : state(name, size, value);
+}
+
 Buffer SessionCore::state(std::string_view name, std::size_t size, const Buffer& value) {
   const Turn turn(*this, Turn::MayNest);
-  // It would pass for the host's, which has no quota.
-  if (is_loading_) raise(diagnostic(kBusy).with_help("a static constructor cannot use a state"));
-  if (running_ == nullptr) return open_state(states_, name, {}, size, value);
+  if (running_ == nullptr) {
+    raise(diagnostic(kBusy).with_help("use a state during a call, not in a static constructor"));
+  }
   const std::string_view owner = owner_of(running_->file().digest());
   if (states_.find(name, owner) == nullptr && states_.find(name) == nullptr) {
     quota().check_state(name, size);
+    // Made and counted first, since it stays even if setting its value fails.
     states_.open(name, size, owner, value.shape());
     quota().add_state(size);
   }

@@ -49,6 +49,8 @@ class SessionCore final : public Services {
 
   // These may also be called from inside a host call, on its thread.
   [[nodiscard]] Buffer asset(std::string_view name) override;
+  /// `state` for the host. Outside a call, a new one belongs to no artifact and has no quota.
+  [[nodiscard]] Buffer host_state(std::string_view name, std::size_t size, const Buffer& value);
   [[nodiscard]] Buffer state(std::string_view name, std::size_t size, const Buffer& value) override;
   [[nodiscard]] std::vector<Buffer> run_graph(std::string_view path, BufferList inputs) override;
   void emit(const Buffer& buffer, std::size_t offset) override;
@@ -93,7 +95,6 @@ class SessionCore final : public Services {
   std::optional<BorrowedThread> thread_;  // during a turn
   std::optional<Invocation> invocation_;
   Application* running_ = nullptr;  // whose entrypoint, graph or hook is innermost
-  bool is_loading_ = false;
 };
 
 /// Throws Diagnostic E3002 for a Session that has been moved from.

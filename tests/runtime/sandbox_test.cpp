@@ -225,6 +225,23 @@ TEST_F(Sandbox, AStaticConstructorGetsNoState) {
   EXPECT_THAT([&] { run_module(text); }, Raises("E3055", "static constructor"));
 }
 
+TEST_F(Sandbox, TheHostsHandlerGetsAStateDuringALoad) {
+  constexpr const char* kWarn = R"((import "mln" "warn" (func $warn (param i32 i32))))";
+  std::string text = message(kGuest, kWarn, "(local.get $input)");
+  // A diagnostic of empty texts and a number of four bytes.
+  text.insert(text.size() - 1, R"((data (i32.const 260) "\04")
+      (func (export "_initialize") (call $warn (i32.const 256) (i32.const 24))))");
+  Session own = runtime.session();
+  const Mln::ScopedDiagnosticHandler handler(
+      [](const Mln::Diagnostic&, void* loading) {
+        std::ignore = static_cast<Session*>(loading)->state("warned", 4);
+        return Mln::DiagnosticAction::Continue;
+      },
+      &own);
+  own.load(pack(text));
+  EXPECT_THAT([&] { std::ignore = own.state("warned", 8); }, Raises("E3092"));
+}
+
 /// Does `body` as often as its input has bytes, and counts on in `$i` and at the address 256.
 std::string repeating(std::string_view body) {
   constexpr const char* kImports = R"(
