@@ -30,12 +30,19 @@ class Artifact:
             raise ValueError(f"`threads` must be at least 1, not {self.threads}")
 
 
+def _default_configuration() -> str | None:
+    """A worker that missed the caller's would not know its `trusted_keys`."""
+    try:
+        os.lstat(_DEFAULT_CONFIGURATION)
+    except FileNotFoundError:  # No other failure proves that it is absent.
+        return None
+    return _DEFAULT_CONFIGURATION
+
+
 def for_workers(artifact: Artifact | Path) -> Artifact:
     """With absolute paths, since a worker has another working directory."""
     given = artifact if isinstance(artifact, Artifact) else Artifact(artifact)
-    # The default file too: a worker that missed it would not know its `trusted_keys`.
-    default = _DEFAULT_CONFIGURATION if os.path.lexists(_DEFAULT_CONFIGURATION) else None
-    named = given.configuration or default
+    named = given.configuration or _default_configuration()
     configuration = named and os.path.abspath(named)
     return replace(given, path=os.path.abspath(given.path), configuration=configuration)
 
