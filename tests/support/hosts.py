@@ -1,5 +1,6 @@
 """Programs that embed the Runtime under test."""
 
+import os
 import sys
 
 from support.project import BUILD, ROOT, output_of, run
@@ -26,5 +27,6 @@ def compile_host(source, *flags):
 
 def run_python(*arguments, interpreter=sys.executable, env=None, **options):
     """In a new process, which can `import myelin`."""
-    env = {"PYTHONPATH": ROOT / "python", **python_environment(), **(env or {})}
+    sanitizer = python_environment(os.environ.get("ASAN_OPTIONS"))
+    env = {"PYTHONPATH": ROOT / "python", **sanitizer, **(env or {})}
     return run(interpreter, *arguments, env=env, **options)

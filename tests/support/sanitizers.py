@@ -1,5 +1,6 @@
 """What differs when PLEX_BUILD_DIR names the build of the preset `asan`."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -32,18 +33,21 @@ needs_plain_build = pytest.mark.skipif(
 )
 
 
-def python_environment():
-    """Python is not instrumented, so it must start with the sanitizer's library."""
-    if not SANITIZERS:
-        return {}
+@functools.cache
+def _libraries_to_preload():
     # The sanitizer wraps the C++ library's `throw`, and looks for it only at the start.
     names = [f"libclang_rt.asan-{os.uname().machine}.so", "libstdc++.so"]
     paths = [output_of(run("clang++-19", f"-print-file-name={name}")).decode() for name in names]
+    return " ".join(map(str.strip, paths))
+
+
+def python_environment(options=None):
+    """Python is not instrumented, so it must start with the sanitizer's library."""
+    if not SANITIZERS:
+        return {}
     # Python itself does not free everything.
-    return {
-        "LD_PRELOAD": " ".join(map(str.strip, paths)),
-        "ASAN_OPTIONS": f"{_OPTIONS}:detect_leaks=0",
-    }
+    options = f"{options or _OPTIONS}:detect_leaks=0"
+    return {"LD_PRELOAD": _libraries_to_preload(), "ASAN_OPTIONS": options}
 
 
 class SanitizerLog:
