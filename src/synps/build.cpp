@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/size_text.hpp"
 #include "synps/assets.hpp"
 #include "synps/entrypoints.hpp"
 #include "synps/steps/code.hpp"
@@ -37,7 +38,7 @@ fs::path build(const fs::path& manifest, const BuildOptions& options,
   const auto tenths = (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(100);
   console.status("Finished",
                  message("{} ({}) in {}.{}s: {} steps executed, {} cached", project.spell(artifact),
-                         size_text(fs::file_size(artifact)), tenths / 10, tenths % 10,
+                         Mln::size_text(fs::file_size(artifact)), tenths / 10, tenths % 10,
                          context.cache.executed(), context.cache.cached()));
   return artifact;
 }

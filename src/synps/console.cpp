@@ -83,15 +83,4 @@ void Console::Activity::progress(std::uint64_t done, std::uint64_t total) {
   if (std::exchange(console_.activities_[this], shown) != shown) console_.write({});
 }
 
-std::string size_text(std::uint64_t bytes) {
-  const char* unit = "KiB";
-  std::uint64_t tenths = bytes * 10 / 1024;
-  for (const char* larger : {"MiB", "GiB"}) {
-    if (tenths < 10240) break;
-    tenths /= 1024;
-    unit = larger;
-  }
-  return message("{}.{} {}", tenths / 10, tenths % 10, unit);
-}
-
 }  // namespace Synps

@@ -49,7 +49,4 @@ class Console {
   std::map<const Activity*, std::string> activities_;
 };
 
-/// Such as `1.5 MiB`.
-[[nodiscard]] std::string size_text(std::uint64_t bytes);
-
 }  // namespace Synps

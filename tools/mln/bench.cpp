@@ -10,6 +10,7 @@
 
 #include <mln/runtime/profile.hpp>
 
+#include "base/size_text.hpp"
 #include "host.hpp"
 #include "io.hpp"
 

@@ -6,22 +6,17 @@
 #include <array>
 #include <cstdio>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <CLI/CLI.hpp>
 
+#include "base/help_examples.hpp"
 #include "completion/script.hpp"
 #include "io.hpp"
 
 namespace Mln::Tool {
 
-struct Example {
-  std::string_view command;
-  std::string_view line;
-};
-
-inline constexpr auto kExamples = std::to_array<Example>({
+inline constexpr auto kExamples = std::to_array<HelpExample>({
     {"mln", R"(mln run app.mln --input "Why is the sky blue?")"},
     {"mln", "mln inspect app.mln"},
     {"run", "mln run app.mln --input Hello --threads 2"},
@@ -38,11 +33,7 @@ inline constexpr auto kExamples = std::to_array<Example>({
 });
 
 inline void add_examples(CLI::App& command) {
-  std::string text = "Examples:";
-  for (const Example& example : kExamples) {
-    if (example.command == command.get_name()) text += "\n  $ " + std::string(example.line);
-  }
-  command.footer(text);
+  command.footer(examples_text(kExamples, command.get_name()));
 }
 
 inline Completion::Command to_complete(const CLI::App& command) {

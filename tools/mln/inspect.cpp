@@ -11,6 +11,7 @@
 #include <mln/signing.hpp>
 
 #include "base/checked.hpp"
+#include "base/size_text.hpp"
 #include "commands.hpp"
 #include "io.hpp"
 

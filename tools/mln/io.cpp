@@ -66,15 +66,6 @@ void OutputFile::write(std::string_view bytes) const {
   write_all(file_.get(), name_, bytes);
 }
 
-std::string size_text(std::uint64_t bytes) {
-  constexpr std::array kUnits{"KiB", "MiB", "GiB"};
-  if (bytes < 1024) return message("{} B", bytes);
-  std::size_t unit = 0;
-  std::uint64_t tenths = bytes * 10 / 1024;
-  for (; tenths >= 10240 && unit + 1 < kUnits.size(); ++unit) tenths /= 1024;
-  return message("{}.{} {}", tenths / 10, tenths % 10, kUnits[unit]);
-}
-
 std::string types_text(const std::vector<Package::TensorType>& types) {
   std::string text;
   for (const auto& type : types) {

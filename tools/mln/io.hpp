@@ -33,8 +33,6 @@ class OutputFile {
   FileDescriptor file_;
 };
 
-/// Such as `1.5 MiB`.
-[[nodiscard]] std::string size_text(std::uint64_t bytes);
 /// Such as `(f32[?, 2], i32[])`.
 [[nodiscard]] std::string types_text(const std::vector<Package::TensorType>& types);
 

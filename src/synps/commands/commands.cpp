@@ -27,11 +27,7 @@ std::string row(std::string left, std::size_t width, std::string_view right) {
 
 /// The empty name has those of `synps` as a whole.
 std::string examples_of(std::string_view name) {
-  std::string text = "\nExamples:\n";
-  for (const Example& example : kExamples) {
-    if (example.command == name) text += message("  $ {}\n", example.line);
-  }
-  return text;
+  return "\n" + Mln::examples_text(kExamples, name) + "\n";
 }
 
 std::string overview() {

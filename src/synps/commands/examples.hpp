@@ -3,16 +3,13 @@
 // What `synps help` shows below a command's options.
 
 #include <array>
-#include <string_view>
+
+#include "base/help_examples.hpp"
 
 namespace Synps {
 
-struct Example {
-  std::string_view command;  ///< Empty for the overview.
-  std::string_view line;
-};
-
-inline constexpr auto kExamples = std::to_array<Example>({
+/// The overview's have no command.
+inline constexpr auto kExamples = std::to_array<Mln::HelpExample>({
     {"", "synps new app --template chat && cd app"},
     {"", R"(synps run -- --input "Why is the sky blue?")"},
     {"new", "synps new app"},

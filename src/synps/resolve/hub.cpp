@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/memory_file.hpp"
 #include "base/process.hpp"
+#include "base/size_text.hpp"
 #include "synps/resolve/lock.hpp"
 
 namespace Synps {
@@ -41,7 +42,8 @@ std::vector<std::string> ask_hub(const Json& request, const std::vector<const So
       activity.progress(done, event.at("total"));
     } else if (done >= shown + kBytesPerLine) {
       shown = done;
-      console.status("Downloaded", size_text(done) + " of " + size_text(event.at("total")));
+      console.status("Downloaded",
+                     Mln::size_text(done) + " of " + Mln::size_text(event.at("total")));
     }
   };
   const std::string text = request.dump();
