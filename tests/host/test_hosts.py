@@ -150,4 +150,5 @@ def test_a_german_host_gets_the_same_answer(tiny, tmp_path):
     output_of(run("localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"))
     german = {"LOCPATH": tmp_path, "LC_ALL": "de_DE.UTF-8"}
     assert output_of(run("locale", "decimal_point", env=german)) == b",\n"
+    german["LSAN_OPTIONS"] = "detect_leaks=0"  # glibc's `newlocale` leaks its copy of LOCPATH.
     assert host("ask", tiny, REQUEST, env=german) == host("ask", tiny, REQUEST)

@@ -24,6 +24,10 @@ _OPTIONS = ":".join(
     ]
 )
 
+# Neither is a finding: a forked child misses its parent's threads, and the emulated GPU switches
+# stacks.
+_REMARK = re.compile(r"==\d+==(Running thread \d+ was not suspended|WARNING: .* makecontext).*\n")
+
 needs_plain_memory = pytest.mark.skipif(
     bool(SANITIZERS), reason="AddressSanitizer takes memory and address space of its own"
 )
@@ -66,5 +70,4 @@ class SanitizerLog:
         for path in self._folder.iterdir():
             reports += path.read_text(errors="replace")
             path.unlink()
-        # A forked child only remarks that its parent's threads are gone.
-        return re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", reports)
+        return _REMARK.sub("", reports)
