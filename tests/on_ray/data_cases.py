@@ -1,5 +1,6 @@
 """Ray Data. test_ray.py runs these, in a folder with the artifacts and one process's answers."""
 
+import errno
 import json
 import os
 import signal
@@ -101,6 +102,17 @@ def test_the_callers_default_configuration_reaches_the_workers(tmp_path, monkeyp
     with pytest.raises(ray.exceptions.RayError) as failure:
         answers(["a"], "application.count", artifact=artifact)
     assert "absent.pub" in "".join(traceback.format_exception(failure.value))
+
+
+def test_a_configuration_that_may_be_there_is_not_taken_for_absent(monkeypatch):
+    def refusing(path, lstat=os.lstat, **options):
+        if path == "myelin.toml":  # No permission keeps root from looking.
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return lstat(path, **options)
+
+    monkeypatch.setattr(os, "lstat", refusing)
+    with pytest.raises(PermissionError, match=r"myelin\.toml"):
+        answers(["a"], "application.count")
 
 
 def test_the_documented_examples():
