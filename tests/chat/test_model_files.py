@@ -217,6 +217,7 @@ def test_an_architecture_that_is_not_supported_is_named(chat_project, model, set
         ("\n{% include 'a' %}", "the tag `include`"),
         ("\n{% if messages[2] %}{{ messages[2].content | wordwrap }}{% endif %}", "`wordwrap`"),
         ("\n{{ nothing.role }}", "E4230"),
+        ("\n" + "{% for i in range(9999) %}" * 3 + "{% endfor %}" * 3, "steps"),
     ],
 )
 def test_a_template_that_cannot_run_fails_the_build(chat_project, model, template, words):

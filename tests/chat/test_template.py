@@ -143,6 +143,24 @@ def test_white_space_around_any_tags(probe):
         assert_same(probe, "".join(piece() for _ in range(8)))
 
 
+def nested_loops(sequence, depth):
+    return f"{{% for x in {sequence} %}}" * depth + "{% endfor %}" * depth
+
+
+@pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
+def test_the_limit_on_steps_grows_with_the_conversation(probe, path):
+    assert_same(probe, path.read_text(), chat(*[""] * 2001))
+    assert_same(probe, path.read_text(), chat("word " * 400_000))
+
+
+def test_each_message_may_look_at_every_other(probe):
+    template = (
+        "{% for a in messages %}{% for i in range(messages | length) %}"
+        "{{ i if messages[i].content == a.content }}{% endfor %}{% endfor %}"
+    )
+    assert_same(probe, template, chat(*map(str, range(200))))
+
+
 @pytest.mark.parametrize(
     ("template", "feature"),
     [
@@ -162,6 +180,16 @@ def test_white_space_around_any_tags(probe):
         pytest.param("{{ " + "(" * 9999 + "1 }}", "nesting", id="deep expression"),
         pytest.param("{% if 1 %}" * 9999, "nesting", id="deep statement"),
         pytest.param("{{ 1" + " + 1" * 9999 + " }}", "a chain of more", id="long sum"),
+        pytest.param(nested_loops("'" + "x" * 400 + "'", 3), "steps", id="nested loops"),
+        pytest.param(nested_loops("range(99999)", 2), "steps", id="nested ranges"),
+        pytest.param("{% set s = 'a' %}" + "{% set s = s ~ s %}" * 60, "steps", id="doubled text"),
+        pytest.param("{% set s = [1] %}" + "{% set s = s + s %}" * 60, "steps", id="doubled list"),
+        pytest.param(
+            "{% macro f(n) %}" + "{{ f(n - 1) if n }}" * 50 + "{% endmacro %}{{ f(7) }}",
+            "steps",
+            id="branching macro",
+        ),
+        ("{{ range(99999) | join(range(9999) | join) }}", "32 MiB"),
     ],
 )
 def test_what_is_not_supported_is_named_with_its_line(probe, template, feature):

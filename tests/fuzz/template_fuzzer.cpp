@@ -1,8 +1,5 @@
-// An input is a chat template. Every one is parsed. A template is a program, whose time and memory
-// only the Wasm sandbox bounds, so one that can repeat without limit is not run.
-
-#include <algorithm>
-#include <array>
+// An input is a chat template. Every one is parsed. One with a namespace is not run, since a
+// namespace that holds itself is never freed.
 
 #include "fuzz/harness.hpp"
 #include "template/unity.hpp"
@@ -13,8 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view source = text_of({data, size});
   const std::pair<std::string, std::string> tokens[] = {{"bos_token", "<s>"}, {"eos_token", "é"}};
   const auto format = accepted([&] { return Llama::ChatFormat(source, tokens); });
-  const auto has = [&](std::string_view word) { return source.find(word) != source.npos; };
-  if (!format || std::ranges::any_of(std::array{"range", "namespace", "macro", "*"}, has)) return 0;
+  if (!format || source.find("namespace") != source.npos) return 0;
 
   const Llama::Message messages[] = {{"system", " Où?\n"}, {"user", ""}, {"assistant", "a,b"}};
   const auto prompt = accepted([&] { return format->apply(messages); });

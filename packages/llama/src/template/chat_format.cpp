@@ -12,6 +12,14 @@ constexpr Mln::Error kNoMessages{"llama", 4202, "`messages` must hold at least o
 constexpr Mln::Error kUnknownRole{
     "llama", 4202, "`messages[{}].role` must be `system`, `user` or `assistant`, but is `{}`"};
 
+/// The build runs a template too, with no sandbox to stop it. A real one does at most a little for
+/// each pair of messages.
+std::uint64_t max_steps(std::span<const Message> messages) {
+  std::uint64_t size = messages.size();
+  for (const Message& message : messages) size += message.content.size();
+  return 1'000'000 + 256 * size * messages.size();
+}
+
 }  // namespace
 
 using Jinja::Value;
@@ -46,7 +54,7 @@ ChatFormat::Prompt ChatFormat::apply(std::span<const Message> messages) const {
   }
   Jinja::Members variables = variables_;
   set_member(variables, "messages", Value::list(std::move(values)));
-  const Jinja::Text text = Jinja::render(root_, std::move(variables));
+  const Jinja::Text text = Jinja::render(root_, std::move(variables), max_steps(messages));
 
   Prompt prompt{std::string(text.view()), {}};
   for (std::uint32_t offset = 0; offset < prompt.text.size(); ++offset) {

@@ -13,6 +13,9 @@ using ValueKind = Value::Kind;
 /// The limit of Jinja's sandbox.
 constexpr std::int64_t kMaxRange = 100'000;
 
+/// One `join` or `replace` multiplies two sizes, before the renderer can count its steps.
+constexpr std::size_t kMaxTextMebibytes = 32;
+
 [[noreturn]] void refuse_call(std::string_view what, const Call& call) {
   const std::size_t count = call.arguments.size() + call.keywords.size();
   call.place.unsupported(
@@ -88,6 +91,9 @@ Value joined(const std::vector<Value>& parts, const Text& separator, Place place
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (i > 0) text += separator;
     text += parts[i].printed(place);
+    if (text.view().size() > kMaxTextMebibytes << 20U) {
+      place.unsupported(Mln::message("a text of more than {} MiB", kMaxTextMebibytes));
+    }
   }
   return Value::string(std::move(text));
 }

@@ -12,6 +12,8 @@ namespace {
 /// Bounds the Wasm stack. Only the formatting of tools recurses.
 constexpr int kMaxMacroDepth = 8;
 
+constexpr std::uint64_t kStepsPerExpression = 16;
+
 Value loop_state(const std::vector<Value>& elements, std::size_t position) {
   const auto index = static_cast<std::int64_t>(position);
   const auto length = static_cast<std::int64_t>(elements.size());
@@ -30,7 +32,7 @@ Value loop_state(const std::vector<Value>& elements, std::size_t position) {
 
 class Renderer {
  public:
-  explicit Renderer(Members variables) {
+  Renderer(Members variables, std::uint64_t max_steps) : max_steps_(max_steps) {
     scopes_.push_back(global_functions());
     scopes_.push_back(std::move(variables));
   }
@@ -120,7 +122,17 @@ class Renderer {
     }
   }
 
+  /// Every round of a loop and every byte of output comes through here.
   Value evaluate(const Node& node) {
+    Value value = compute(node);
+    steps_ += kStepsPerExpression + value.size();
+    if (steps_ > max_steps_) {
+      node.place.unsupported(Mln::message("more than {} steps for these messages", max_steps_));
+    }
+    return value;
+  }
+
+  Value compute(const Node& node) {
     const auto child = [&](std::size_t index) { return evaluate(node.children[index]); };
     switch (node.kind) {
       case Kind::Constant:
@@ -227,13 +239,15 @@ class Renderer {
   std::vector<Members> scopes_;  ///< The functions, the top level, and one for each open block.
   std::vector<const Node*> macros_;
   int macro_depth_ = 0;
+  std::uint64_t max_steps_;
+  std::uint64_t steps_ = 0;
   Text output_;
 };
 
 }  // namespace
 
-Text render(const Node& root, Members variables) {
-  return Renderer(std::move(variables)).run(root);
+Text render(const Node& root, Members variables, std::uint64_t max_steps) {
+  return Renderer(std::move(variables), max_steps).run(root);
 }
 
 }  // namespace Llama::Jinja

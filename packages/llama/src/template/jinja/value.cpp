@@ -83,6 +83,11 @@ bool Value::equals(const Value& other) const {
   return left.text.view() == right.text.view();
 }
 
+std::size_t Value::size() const {
+  if (is(Kind::String)) return contents_->text.view().size();
+  return contents_ ? contents_->elements.size() + contents_->members.size() : 0;
+}
+
 std::string Value::description() const {
   if (is(Kind::Undefined) && contents_) {
     return Mln::message("the undefined `{}`", contents_->text.view());

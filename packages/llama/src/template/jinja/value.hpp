@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -34,6 +35,9 @@ class Value {
   [[nodiscard]] bool is_number() const { return is(Kind::Integer) || is(Kind::Boolean); }
   [[nodiscard]] bool is_true() const;
   [[nodiscard]] bool equals(const Value& other) const;
+
+  /// The bytes of a string, or the elements or members of a collection. Otherwise 0.
+  [[nodiscard]] std::size_t size() const;
 
   /// Such as `a string`, for messages.
   [[nodiscard]] std::string description() const;
