@@ -1,5 +1,8 @@
 #include "base/json.hpp"
 
+#include <sstream>
+#include <string>
+
 #include <nlohmann/json.hpp>
 
 #include <mln/error.hpp>
@@ -30,16 +33,9 @@ void check_nesting(std::string_view text, std::string_view source) {
   }
 }
 
-/// Builds in place, unlike `json::parse`, so that half a document is the caller's to destroy.
-void parse_into(nlohmann::json& root, std::string_view text, std::string_view source) {
-  check_nesting(text, source);
-  nlohmann::detail::json_sax_dom_parser<nlohmann::json> builder(root);
-  try {
-    nlohmann::json::sax_parse(text, &builder);
-  } catch (const nlohmann::json::exception& error) {
-    const std::string_view reason = error.what();
-    raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
-  }
+[[noreturn]] void refuse(std::string_view source, const nlohmann::json::exception& error) {
+  const std::string_view reason = error.what();
+  raise(kInvalidJson, source, reason.substr(reason.find("] ") + 2));
 }
 
 /// From the leaves up, since destroying an empty array or object allocates nothing.
@@ -52,9 +48,12 @@ void empty_out(nlohmann::json& value) {
 }  // namespace
 
 nlohmann::json parse_json(std::string_view text, std::string_view source) {
-  nlohmann::json root;
-  parse_into(root, text, source);
-  return root;
+  check_nesting(text, source);
+  try {
+    return nlohmann::json::parse(text);
+  } catch (const nlohmann::json::exception& error) {
+    refuse(source, error);
+  }
 }
 
 void DismantleJson::operator()(nlohmann::json* root) const {
@@ -63,8 +62,16 @@ void DismantleJson::operator()(nlohmann::json* root) const {
 }
 
 JsonDocument parse_json_document(std::string_view text, std::string_view source) {
+  check_nesting(text, source);
   JsonDocument root(new nlohmann::json);
-  parse_into(*root, text, source);
+  // Unlike `parse`, this builds in place, so that half a document is dismantled too.
+  std::istringstream stream{std::string(text)};
+  try {
+    stream >> *root;
+  } catch (const nlohmann::json::exception& error) {
+    refuse(source, error);
+  }
+  if (!(stream >> std::ws).eof()) raise(kInvalidJson, source, "there is text after its end");
   return root;
 }
 
