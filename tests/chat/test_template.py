@@ -158,7 +158,7 @@ def test_each_message_may_look_at_every_other(probe):
         "{% for a in messages %}{% for i in range(messages | length) %}"
         "{{ i if messages[i].content == a.content }}{% endfor %}{% endfor %}"
     )
-    assert_same(probe, template, chat(*map(str, range(200))))
+    assert_same(probe, template, chat(*["", "a", "b"] * 70))
 
 
 @pytest.mark.parametrize(
@@ -189,6 +189,17 @@ def test_each_message_may_look_at_every_other(probe):
             "steps",
             id="branching macro",
         ),
+        pytest.param("{% set s = 1 %}" + "{% set s = [s, s] %}" * 60, "steps", id="doubled tree"),
+        pytest.param(
+            "{% set n = namespace(a=1) %}{% for i in range(9000) %}"
+            "{% set n.a = [[[[[[[[n.a]]]]]]]] %}{% endfor %}",
+            "steps",
+            id="deep list",
+        ),
+        ("{{ range(99999) | select('in', range(99999)) | first }}", "steps"),
+        ("{% set n = namespace() %}{% set n.a = n %}", "a namespace inside"),
+        ("{{ [namespace()] | length }}", "a namespace inside"),
+        ("{% set n = namespace(a=namespace()) %}", "a namespace inside"),
         ("{{ range(99999) | join(range(9999) | join) }}", "32 MiB"),
     ],
 )

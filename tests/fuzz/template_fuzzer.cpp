@@ -1,5 +1,4 @@
-// An input is a chat template. Every one is parsed. One with a namespace is not run, since a
-// namespace that holds itself is never freed.
+// An input is a chat template.
 
 #include "fuzz/harness.hpp"
 #include "template/unity.hpp"
@@ -10,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view source = text_of({data, size});
   const std::pair<std::string, std::string> tokens[] = {{"bos_token", "<s>"}, {"eos_token", "é"}};
   const auto format = accepted([&] { return Llama::ChatFormat(source, tokens); });
-  if (!format || source.find("namespace") != source.npos) return 0;
+  if (!format) return 0;
 
   const Llama::Message messages[] = {{"system", " Où?\n"}, {"user", ""}, {"assistant", "a,b"}};
   const auto prompt = accepted([&] { return format->apply(messages); });

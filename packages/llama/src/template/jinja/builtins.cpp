@@ -202,6 +202,7 @@ Value call_function(const Call& call) {
     call.place.raise(Place::kRefused, call.arguments[0].printed(call.place).view());
   }
   if (call.name == "namespace" && call.arguments.empty()) {
+    for (const Value::Member& member : call.keywords) member.value.check_storable(call.place);
     return Value::mapping(call.keywords, ValueKind::Namespace);
   }
   if (call.is("range", 1, 3)) return range_of(call);

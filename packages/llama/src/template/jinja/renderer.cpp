@@ -122,13 +122,25 @@ class Renderer {
     }
   }
 
+  void spend(std::uint64_t steps, Place place) {
+    steps_ += steps;
+    if (steps_ > max_steps_) {
+      place.unsupported(Mln::message("more than {} steps for these messages", max_steps_));
+    }
+  }
+
   /// Every round of a loop and every byte of output comes through here.
   Value evaluate(const Node& node) {
     Value value = compute(node);
-    steps_ += kStepsPerExpression + value.size();
-    if (steps_ > max_steps_) {
-      node.place.unsupported(Mln::message("more than {} steps for these messages", max_steps_));
-    }
+    spend(kStepsPerExpression + value.weight(), node.place);
+    return value;
+  }
+
+  /// `messages[i]` does not go through `messages`.
+  Value evaluate_container(const Node& node) {
+    if (node.kind != Kind::Variable) return evaluate(node);
+    Value value = look_up(node.name);
+    if (value.is(Value::Kind::String)) spend(value.weight(), node.place);
     return value;
   }
 
@@ -143,7 +155,7 @@ class Renderer {
       case Kind::Mapping:
         return evaluate_collection(node);
       case Kind::Subscript:
-        return child(0).at(child(1), node.place);
+        return evaluate_container(node.children[0]).at(child(1), node.place);
       case Kind::Slice:
         return child(0).slice(child(1), child(2), child(3), node.place);
       case Kind::Capture:
@@ -173,7 +185,9 @@ class Renderer {
   Value evaluate_collection(const Node& node) {
     std::vector<Value> values;
     values.reserve(node.children.size());
-    for (const Node& child : node.children) values.push_back(evaluate(child));
+    for (const Node& child : node.children) {
+      values.emplace_back(evaluate(child)).check_storable(child.place);
+    }
     if (node.kind == Kind::List) return Value::list(std::move(values));
     Members members;
     for (std::size_t i = 0; i < values.size(); i += 2) {
@@ -193,6 +207,11 @@ class Renderer {
       } else {
         call.arguments.push_back(evaluate(argument));
       }
+    }
+    if (node.name.starts_with("select") || node.name.starts_with("reject")) {
+      // Their test goes through its arguments for each element.
+      const std::uint64_t count = subject.is_true() ? subject.elements(node.place).size() : 0;
+      for (const Value& argument : call.arguments) spend(count * argument.weight(), node.place);
     }
     if (node.kind == Kind::Method) return call_method(subject, call);
     if (node.kind == Kind::Filter) return apply_filter(subject, call);

@@ -9,6 +9,7 @@ struct Value::Contents {
   Text text;  ///< Of a string; the name of a function or of what is undefined.
   std::vector<Value> elements;
   Members members;
+  std::uint64_t weight = 0;
 };
 
 const Value* find_member(const Members& members, std::string_view name) {
@@ -29,7 +30,12 @@ void set_member(Members& members, std::string_view name, Value value) {
 }
 
 Value::Value(Kind kind, Contents contents)
-    : kind_(kind), contents_(std::make_shared<Contents>(std::move(contents))) {}
+    : kind_(kind), contents_(std::make_shared<Contents>(std::move(contents))) {
+  std::uint64_t& weight = contents_->weight;
+  weight = contents_->text.view().size();
+  for (const Value& element : contents_->elements) weight += 1 + element.weight();
+  for (const Member& member : contents_->members) weight += 1 + member.value.weight();
+}
 
 Value Value::undefined(std::string_view name) {
   return {Kind::Undefined, {Text(name), {}, {}}};
@@ -83,9 +89,12 @@ bool Value::equals(const Value& other) const {
   return left.text.view() == right.text.view();
 }
 
-std::size_t Value::size() const {
-  if (is(Kind::String)) return contents_->text.view().size();
-  return contents_ ? contents_->elements.size() + contents_->members.size() : 0;
+std::uint64_t Value::weight() const {
+  return contents_ && !is(Kind::Namespace) ? contents_->weight : 0;
+}
+
+void Value::check_storable(Place place) const {
+  if (is(Kind::Namespace)) place.unsupported("a namespace inside another value");
 }
 
 std::string Value::description() const {
@@ -201,6 +210,7 @@ Value Value::slice(const Value& start, const Value& stop, const Value& step, Pla
 
 void Value::assign(std::string_view name, Value value, Place place) const {
   if (!is(Kind::Namespace)) fail_as("a namespace", place);
+  value.check_storable(place);
   set_member(contents_->members, name, std::move(value));
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -36,8 +35,12 @@ class Value {
   [[nodiscard]] bool is_true() const;
   [[nodiscard]] bool equals(const Value& other) const;
 
-  /// The bytes of a string, or the elements or members of a collection. Otherwise 0.
-  [[nodiscard]] std::size_t size() const;
+  /// What going through it costs: the bytes and the values inside it, at every depth. Nothing goes
+  /// through a namespace.
+  [[nodiscard]] std::uint64_t weight() const;
+
+  /// Fails for a namespace, so that no value can come to hold itself.
+  void check_storable(Place place) const;
 
   /// Such as `a string`, for messages.
   [[nodiscard]] std::string description() const;
