@@ -220,6 +220,28 @@ TEST_P(MatMul, AnOutlierCoarsensOnlyItsOwnGroup) {
   check({1, 1, 96}, input, weights);
 }
 
+TEST_P(MatMul, InQ8AnOutliersNeighboursKeepFifteenBits) {
+  if (GetParam() == "neon_dotprod") GTEST_SKIP() << "it rounds every group to 8 bits";
+  for (std::int64_t groups = 2; groups <= 14; ++groups) {
+    const Shape shape{groups, 35, groups * kGroupInputs - 5};
+    // Just under two thirds of each row's groups have an outlier, and the others are zero.
+    Floats input = random(shape.rows * shape.inputs);
+    for (std::int64_t i = 0; i < std::ssize(input); ++i) {
+      const std::int64_t k = i % shape.inputs;
+      if (k % kGroupInputs == 3) input[i] = 200;
+      if ((k / kGroupInputs + i / shape.inputs) % groups >= (2 * groups - 1) / 3) input[i] = 0;
+    }
+    const Bytes weights = pack("q8", random(35 * shape.inputs), 35, shape.inputs);
+    const Floats whole = multiply("q8", input, weights, shape, some_tiles());
+    EXPECT_TRUE(
+        matches(whole, product(input, unpack("q8", weights, 35, shape.inputs), shape, 32000)))
+        << groups;
+    EXPECT_EQ(
+        multiply("q8", slice(input, shape.inputs, shape.inputs), weights, {1, 35, shape.inputs}),
+        slice(whole, 35, 35));
+  }
+}
+
 TEST_P(MatMul, RowsDoNotDependOnTheBatchOrTheTiles) {
   const Shape shape{23, 35, 610};
   const Floats input = random(shape.rows * shape.inputs);

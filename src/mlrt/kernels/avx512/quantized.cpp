@@ -6,23 +6,67 @@
 namespace M::Kernels::Avx512 {
 namespace {
 
+// One outlier, of which BERT has many, makes the steps of its whole group coarse. So a `q8` row
+// also keeps what rounding took from each group whose scale is over 1.5 times the row's mean.
+struct Remainder {
+  std::int32_t group;  ///< `kNoGroup` ends the list, and has no room for values
+  ByteGroup values;
+};
+constexpr std::int32_t kNoGroup = -1;
+
+template <typename Block>
+constexpr bool kHasRemainders = Block::kActivationBytes > std::int64_t{sizeof(ByteGroup)};
+
+// They follow the groups, of which at most two thirds have one. A lone group has none.
+static_assert(3 * sizeof(ByteGroup) + 2 * sizeof(Remainder) + 2 * sizeof(kNoGroup) <=
+              3 * Q8Block::kActivationBytes);
+constexpr float kRemainderSteps = 254;
+
+template <typename Block>
+MLRT_INLINE inline void store_group(__m512 first, __m512 second, float scale, ByteGroup& group) {
+  const __m512i low = _mm512_cvtps_epi32(first);
+  const __m512i high = _mm512_cvtps_epi32(second);
+  auto* steps = reinterpret_cast<__m128i*>(group.steps);
+  _mm_storeu_si128(steps, _mm512_cvtsepi32_epi8(low));
+  _mm_storeu_si128(steps + 1, _mm512_cvtsepi32_epi8(high));
+  group.scale = scale;
+  // The sum is exact in f32, and small unless an input was not finite.
+  const float sum = Vector::reduce(_mm512_cvtepi32_ps(_mm512_add_epi32(low, high)), Vector::add);
+  group.offset = __builtin_isnan(scale) ? 0 : static_cast<std::int32_t>(sum) * -Block::kBias;
+}
+
+void store_remainders(const float* input, std::int64_t inputs, ByteGroup* groups) {
+  const std::int64_t count = blocks_of(inputs, kGroupInputs);
+  double total = 0;
+  for (std::int64_t group = 0; group < count; ++group) total += groups[group].scale;
+  const double coarse = 1.5 * total / static_cast<double>(count);
+  const auto rest = [](__m512 values) MLRT_INLINE {
+    return (values - _mm512_cvtepi32_ps(_mm512_cvtps_epi32(values))) *
+           Vector::splat(kRemainderSteps);
+  };
+  auto* next = reinterpret_cast<Remainder*>(groups + count);
+  for (std::int64_t group = 0; group < count; ++group) {
+    if (groups[group].scale > coarse) {
+      const std::int64_t first = group * kGroupInputs;
+      const Simd::ScaledGroup<Vector> scaled(input + first, inputs - first, 127);
+      store_group<Q8Block>(rest(scaled.values[0]), rest(scaled.values[1]),
+                           scaled.scale / kRemainderSteps, next->values);
+      (next++)->group = static_cast<std::int32_t>(group);
+    }
+  }
+  next->group = kNoGroup;
+}
+
 // A row's groups are dense, at the start of its room.
 template <typename Block>
 void quantize_row(const float* input, std::int64_t inputs, void* output) {
-  auto* group = static_cast<ByteGroup*>(output);
-  for (std::int64_t first = 0; first < inputs; first += kGroupInputs, ++group) {
+  auto* const groups = static_cast<ByteGroup*>(output);
+  for (std::int64_t first = 0; first < inputs; first += kGroupInputs) {
     const Simd::ScaledGroup<Vector> scaled(input + first, inputs - first, 127);
-    const __m512i low = _mm512_cvtps_epi32(scaled.values[0]);
-    const __m512i high = _mm512_cvtps_epi32(scaled.values[1]);
-    auto* steps = reinterpret_cast<__m128i*>(group->steps);
-    _mm_storeu_si128(steps, _mm512_cvtsepi32_epi8(low));
-    _mm_storeu_si128(steps + 1, _mm512_cvtsepi32_epi8(high));
-    group->scale = scaled.scale;
-    // The sum is exact in f32, and small unless an input was not finite.
-    const float sum = Vector::reduce(_mm512_cvtepi32_ps(_mm512_add_epi32(low, high)), Vector::add);
-    group->offset =
-        __builtin_isnan(scaled.scale) ? 0 : static_cast<std::int32_t>(sum) * -Block::kBias;
+    store_group<Block>(scaled.values[0], scaled.values[1], scaled.scale,
+                       groups[first / kGroupInputs]);
   }
+  if (kHasRemainders<Block> && inputs > 0) store_remainders(input, inputs, groups);
 }
 
 MLRT_INLINE inline __m512i weights_of(const Q8Block& block, int step) {
@@ -32,6 +76,22 @@ MLRT_INLINE inline __m512i weights_of(const Q8Block& block, int step) {
 MLRT_INLINE inline __m512i weights_of(const Q4Block& block, int step) {
   const __m512i bytes = _mm512_loadu_si512(block.values[step / 2]);
   return (step % 2 == 0 ? bytes : _mm512_srli_epi32(bytes, 4)) & _mm512_set1_epi32(0x0f0f0f0f);
+}
+
+template <typename Block>
+MLRT_INLINE inline __m512 with_remainders(__m512 sum, const Remainder* next, const Block* blocks) {
+  for (; next->group != kNoGroup; ++next) {
+    const Block& block = blocks[next->group];
+    __m512i dot = _mm512_set1_epi32(next->values.offset);
+    MLRT_UNROLL
+    for (int step = 0; step < kGroupSteps; ++step) {
+      dot = _mm512_dpbusd_epi32(dot, weights_of(block, step),
+                                _mm512_set1_epi32(next->values.steps[step]));
+    }
+    const auto scales = Vector::load(block.scales) * Vector::splat(next->values.scale);
+    sum = Vector::multiply_add(_mm512_cvtepi32_ps(dot), scales, sum);
+  }
+  return sum;
 }
 
 // Six rows by two panels take 12 registers for the integer sums and 12 for the f32 sums. With each
@@ -78,6 +138,12 @@ void multiply_block(const MatMulJob& job, std::int64_t first_row) {
       const auto scales =
           Vector::load(blocks[panel]->scales) * Vector::splat(input[row][group].scale);
       sum = Vector::multiply_add(_mm512_cvtepi32_ps(dots[row][panel]), scales, sum);
+    });
+  }
+  if constexpr (kHasRemainders<Block>) {
+    sums.each([&](auto& sum, int row, int panel) MLRT_INLINE {
+      sum = with_remainders(sum, reinterpret_cast<const Remainder*>(input[row] + groups),
+                            static_cast<const Block*>(job.panels[panel].weights));
     });
   }
   Simd::store_sums(sums, job, job.panels, first_row);
