@@ -6,7 +6,7 @@ import os
 import pytest
 from support.chat import chat_project  # noqa: F401
 from support.project import BUILD, ROOT, mln, output_of, run
-from support.sanitizers import needs_plain_build, needs_plain_memory
+from support.sanitizers import SANITIZERS, needs_plain_build, needs_plain_memory
 from support.tiny_llama import write_tiny_llama
 
 HOST = BUILD / "tests" / "chat_host"
@@ -54,7 +54,8 @@ def test_eight_sessions_at_once_answer_as_alone_and_cost_5_mib_each(model, reque
     assert len(set(alone)) == 8
     *together, cost, state = host("crowd", artifact, *requests)
     assert together == alone
-    assert int(cost) - int(state) <= 8 * (5 << 20)
+    if not SANITIZERS:  # They take memory of their own.
+        assert int(cost) - int(state) <= 8 * (5 << 20)
 
 
 @pytest.mark.full
